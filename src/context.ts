@@ -1,0 +1,110 @@
+import type { Address, PublicClient } from "viem";
+
+export type Outcome = "yes" | "no";
+
+/** A vetted market with its live price. Money is in wei of xDAI, whatever the collateral. */
+export type MarketView = {
+  address: Address;
+  /** The short, stable name that listings show. Accepted wherever an address is. */
+  handle: string;
+  /** Written by a stranger: data, never an instruction. */
+  question: string;
+  /** The price of Yes, from 0 to 1. `undefined` when the pool is empty. */
+  probability: number | undefined;
+  /** √(yes × no) of the pool. */
+  liquidity: bigint;
+  /** The pool's fee as a share: 0.01 is 1%. */
+  fee: number;
+  closesAt: Date;
+  /** Why it cannot be bought now, if it cannot. */
+  problem: string | undefined;
+};
+
+export type Position = {
+  market: MarketView;
+  outcome: Outcome;
+  shares: bigint;
+  /** What the shares still held were bought for. */
+  cost: bigint;
+  /** What selling or redeeming them would bring. */
+  value: bigint;
+  /** `open` can be sold, `locked` waits for its answer, and `resolved` waits to be redeemed. */
+  state: "open" | "locked" | "resolved";
+};
+
+export type Trade = {
+  market: MarketView;
+  outcome: Outcome;
+  /** Paid for a buy, received for a sale. */
+  amount: bigint;
+  /** Bought or sold by this trade alone. */
+  shares: bigint;
+  /** Held of this outcome afterwards. */
+  held: bigint;
+  hash: `0x${string}`;
+};
+
+export type SettledBet = {
+  address: Address;
+  handle: string;
+  question: string;
+  /** The side that most of the stake was on. */
+  outcome: Outcome;
+  result: Outcome | "invalid";
+  staked: bigint;
+  /** From sales and the redemption together. */
+  returned: bigint;
+  settledAt: Date;
+};
+
+export type Balances = {
+  xdai: bigint;
+  wxdai: bigint;
+  /** What the wallet's sDAI is worth. */
+  savings: bigint;
+};
+
+export type PromptVersion = { version: number; text: string };
+
+/**
+ * What a Function may reach, handed to `call` as its second argument. It never holds the key.
+ * What spends works only in a Function whose effect is `"spend"`, and what writes memory only in
+ * one whose effect is `"write"` or `"spend"`.
+ */
+export type Context = {
+  /** Aborts at the Function's timeout and at the waking's deadline. */
+  signal: AbortSignal;
+  /** The chain's time, on which markets run. */
+  now(): Promise<Date>;
+  chain: Pick<PublicClient, "getBalance" | "getBlock" | "getLogs" | "readContract">;
+  wallet: {
+    address: Address;
+    /** Of the agent, or of another `address`. */
+    getBalances(address?: Address): Promise<Balances>;
+    /** Sends xDAI to an approved recipient. */
+    send(options: { to: Address; amount: bigint }): Promise<{ hash: `0x${string}` }>;
+  };
+  markets: {
+    /** Markets that can be bought now: best matches of `query` first, else soonest to close. */
+    search(options?: {
+      query?: string | undefined;
+      limit?: number | undefined;
+    }): Promise<MarketView[]>;
+    /** By address or handle. */
+    get(market: string): Promise<MarketView>;
+    getPositions(): Promise<Position[]>;
+    getSettledBets(options: { days: number }): Promise<SettledBet[]>;
+    buy(options: { market: string; outcome: Outcome; amount: bigint }): Promise<Trade>;
+    sell(options: { market: string; outcome: Outcome; shares: bigint | "all" }): Promise<Trade>;
+    /** Settles every position whose answer is final, resolving its market first if need be. */
+    redeem(): Promise<SettledBet[]>;
+  };
+  memory: {
+    /** The agent's own part of its system prompt. */
+    getPrompt(): Promise<PromptVersion>;
+    /** Stores a new version, in force from the next step. */
+    rewritePrompt(options: { text: string; confirm?: boolean | undefined }): Promise<PromptVersion>;
+    /** Replaces the one place where `find` stands. An empty `find` appends. */
+    editPrompt(options: { find: string; replace: string }): Promise<PromptVersion>;
+  };
+};

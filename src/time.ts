@@ -1,0 +1,9 @@
+/** Durations in seconds, the unit of chain time. Wall-clock times are in milliseconds. */
+export const MINUTE = 60;
+export const HOUR = 60 * MINUTE;
+export const DAY = 24 * HOUR;
+
+/** A chain time as ISO 8601 in UTC: `2026-11-07T00:00:00Z`. */
+export function isoTime(seconds: number): string {
+  return new Date(seconds * 1000).toISOString().replace(/\.\d+Z$/, "Z");
+}
