@@ -1,0 +1,38 @@
+import { nextId, type Store } from "./store.js";
+
+/** Something that needs the operator. Its `key` names the condition, which is reported once. */
+export type Alert = { key: string; text: string };
+
+/** Notes that a condition holds. Returns whether that is news. */
+export async function raiseAlert(store: Store, { key, text }: Alert): Promise<boolean> {
+  return store.transaction(async (store) => {
+    if ((await getActiveAlerts(store)).some((alert) => alert.key === key)) return false;
+    const id = await nextId(store, "alerts");
+    await store.db
+      .insertInto("alerts")
+      .values({ agent: store.agent, id, key, text, raisedAt: Date.now(), active: 1, delivered: 0 })
+      .execute();
+    return true;
+  });
+}
+
+/** Notes that a condition has passed, so that it is news if it comes back. */
+export async function clearAlert({ db, agent }: Store, key: string): Promise<void> {
+  await db
+    .updateTable("alerts")
+    .set({ active: 0 })
+    .where("agent", "=", agent)
+    .where("active", "=", 1)
+    .where("key", "=", key)
+    .execute();
+}
+
+export async function getActiveAlerts({ db, agent }: Store): Promise<Alert[]> {
+  return db
+    .selectFrom("alerts")
+    .select(["key", "text"])
+    .where("agent", "=", agent)
+    .where("active", "=", 1)
+    .orderBy("id")
+    .execute();
+}

@@ -1,0 +1,80 @@
+import { randomUUID } from "node:crypto";
+import { BusyError } from "../errors.js";
+import { hasEnded, thisProcess } from "./processes.js";
+import type { Store } from "./store.js";
+
+/** The sole right to sign for a wallet. It renews itself, and lapses when its holder stalls. */
+export type Lease = {
+  /**
+   * Throws unless the lease is still ours. Called within the transaction that journals a
+   * signature, it makes sure that a holder who was taken over can send nothing.
+   */
+  assertHeld(store: Store): Promise<void>;
+  release(): Promise<void>;
+};
+
+/** Takes the wallet's lease, at once from a dead process on this machine, or throws `BusyError`. */
+export async function takeLease(
+  store: Store,
+  { wallet, seconds = 90 }: { wallet: string; seconds?: number | undefined },
+): Promise<Lease> {
+  const token = randomUUID();
+  const expiry = () => Date.now() + seconds * 1000;
+
+  await store.transaction(async ({ db }) => {
+    const holder = await db
+      .selectFrom("leases")
+      .selectAll()
+      .where("wallet", "=", wallet)
+      .executeTakeFirst();
+    const isFree = !holder || holder.expiresAt < Date.now() || hasEnded(holder);
+    const ours = { wallet, token, ...thisProcess(), expiresAt: expiry() };
+    const taken =
+      isFree &&
+      (await db
+        .insertInto("leases")
+        .values(ours)
+        .onConflict((conflict) =>
+          conflict
+            .column("wallet")
+            .doUpdateSet(ours)
+            .where("leases.token", "=", holder?.token ?? ""),
+        )
+        .returning("token")
+        .executeTakeFirst());
+    if (taken) return;
+    const who = holder ? ` (${holder.pid} on ${holder.machine.split(" ")[0]})` : "";
+    throw new BusyError(
+      `Another process${who} holds this wallet. Wait for it to finish, or stop it.`,
+    );
+  });
+
+  async function renew({ db }: Store): Promise<boolean> {
+    const { numUpdatedRows } = await db
+      .updateTable("leases")
+      .set({ expiresAt: expiry() })
+      .where("wallet", "=", wallet)
+      .where("token", "=", token)
+      .executeTakeFirst();
+    return numUpdatedRows > 0n;
+  }
+  // A renewal that fails is tried again, and `assertHeld` has the last word.
+  const timer = setInterval(() => renew(store).catch(() => {}), (seconds * 1000) / 4).unref();
+
+  return {
+    async assertHeld(store) {
+      if (await renew(store)) return;
+      throw new BusyError(
+        "This process stalled, and another has taken over the wallet. Nothing more is signed here.",
+      );
+    },
+    async release() {
+      clearInterval(timer);
+      await store.db
+        .deleteFrom("leases")
+        .where("wallet", "=", wallet)
+        .where("token", "=", token)
+        .execute();
+    },
+  };
+}

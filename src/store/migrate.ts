@@ -1,0 +1,39 @@
+import { type Kysely, sql } from "kysely";
+import { TardigradeError } from "../errors.js";
+import { core } from "./migrations/core.js";
+
+/** A store's format version is how many of these it has had. Released ones never change. */
+const migrations = [core];
+
+type Format = { format: { id: number; version: number } };
+
+/**
+ * Brings a store to the current format, wholly or not at all. Kysely's own migrator takes no lock
+ * between SQLite processes and runs outside a transaction there.
+ */
+export async function migrate(database: Kysely<never>): Promise<void> {
+  const db = database as unknown as Kysely<Format>;
+  const readVersion = async (from: Kysely<Format>) =>
+    (await from.selectFrom("format").select("version").executeTakeFirst())?.version ?? 0;
+
+  await sql`create table if not exists format (id integer primary key, version integer not null)`.execute(
+    db,
+  );
+  const found = await readVersion(db);
+  if (found === migrations.length) return;
+  if (found > migrations.length) {
+    throw new TardigradeError(
+      `This store has format ${found}, and this Tardigrade knows only up to ${migrations.length}. Upgrade Tardigrade. Nothing was changed.`,
+    );
+  }
+  await db.transaction().execute(async (trx) => {
+    // Writing first takes the lock, so a second process waits here and then finds nothing to do.
+    await trx
+      .insertInto("format")
+      .values({ id: 1, version: 0 })
+      .onConflict((conflict) => conflict.column("id").doUpdateSet({ id: 1 }))
+      .execute();
+    for (const up of migrations.slice(await readVersion(trx))) await up(trx as Kysely<never>);
+    await trx.updateTable("format").set({ version: migrations.length }).execute();
+  });
+}

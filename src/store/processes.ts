@@ -1,0 +1,45 @@
+import { readFileSync, readlinkSync } from "node:fs";
+import { hostname } from "node:os";
+
+/** Enough to tell a process from a later one with the same id. */
+export type ProcessIdentity = { machine: string; pid: number; started: string };
+
+export function thisProcess(): ProcessIdentity {
+  // Containers can share a host name and still not see each other's processes.
+  const namespace = orBlank(() => readlinkSync("/proc/self/ns/pid"));
+  return {
+    machine: `${hostname()} ${namespace}`.trim(),
+    pid: process.pid,
+    started: startOf(process.pid),
+  };
+}
+
+/** Whether a process has certainly ended. Of one on another machine, nothing is certain. */
+export function hasEnded({ machine, pid, started }: ProcessIdentity): boolean {
+  if (machine !== thisProcess().machine) return false;
+  try {
+    process.kill(pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === "ESRCH";
+  }
+  const current = startOf(pid);
+  return current !== "" && current !== started;
+}
+
+/** When a process began, by boot and clock tick. Blank where there is no `/proc`. */
+function startOf(pid: number): string {
+  return orBlank(() => {
+    const stat = readFileSync(`/proc/${pid}/stat`, "utf8");
+    const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+    if (fields[0] === "Z") return "ended";
+    return `${readFileSync("/proc/sys/kernel/random/boot_id", "utf8").trim()} ${fields[19]}`;
+  });
+}
+
+function orBlank(read: () => string): string {
+  try {
+    return read();
+  } catch {
+    return "";
+  }
+}

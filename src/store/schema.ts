@@ -1,0 +1,149 @@
+import type { Address, Hash, Hex } from "viem";
+
+/** Wei as decimal text: 10 xDAI overflows SQLite's integers. */
+type Wei = string;
+/** Chain time, in seconds. */
+type Seconds = number;
+/** Wall-clock time, in milliseconds. */
+type Milliseconds = number;
+type Flag = 0 | 1;
+/** Ids count up within one agent, so an agent moves between databases unchanged. */
+type Owned = { agent: string };
+
+export type Tables = {
+  agents: { id: string; name: string; network: string; address: Address; createdAt: Milliseconds };
+  leases: {
+    wallet: string;
+    token: string;
+    machine: string;
+    pid: number;
+    started: string;
+    expiresAt: Milliseconds;
+  };
+  state: Owned & { key: string; value: string };
+  alerts: Owned & {
+    id: number;
+    key: string;
+    text: string;
+    raisedAt: Milliseconds;
+    active: Flag;
+    delivered: Flag;
+  };
+  prompts: Owned & {
+    version: number;
+    text: string;
+    author: string;
+    waking: number | null;
+    note: string | null;
+    createdAt: Milliseconds;
+  };
+  wakings: Owned & {
+    id: number;
+    startedAt: Milliseconds;
+    endedAt: Milliseconds | null;
+    brain: string;
+    task: string | null;
+    briefing: string | null;
+    promptVersion: number;
+    outcome: string | null;
+    answer: string | null;
+    reason: string | null;
+    steps: number;
+    llmCalls: number;
+    inputTokens: number;
+    cachedTokens: number;
+    outputTokens: number;
+    cost: Wei;
+  };
+  steps: Owned & {
+    waking: number;
+    number: number;
+    function: string;
+    args: string;
+    text: string | null;
+    ok: Flag;
+    failure: string | null;
+    output: string;
+    ms: number;
+  };
+  /** The journal: one row for each signature. Attempts at one payment share a nonce. */
+  transactions: Owned & {
+    id: number;
+    nonce: number;
+    hash: Hash;
+    raw: Hex;
+    step: string;
+    purpose: string;
+    payer: string;
+    waking: number | null;
+    market: Address | null;
+    stake: Wei;
+    sdaiRate: Wei;
+    /** Equal for two payments that ask for the same thing. */
+    fingerprint: string | null;
+    eventAddress: Address | null;
+    eventTopic: Hex | null;
+    signedAt: Seconds;
+    signedBlock: number;
+    expiresAt: Seconds | null;
+    status: "pending" | "confirmed" | "reverted" | "superseded" | "replaced";
+    minedAt: Seconds | null;
+    gas: Wei;
+  };
+  ledger: Owned & {
+    id: number;
+    at: Seconds;
+    block: number;
+    blockHash: Hash;
+    nonce: number;
+    account: string;
+    hash: Hash | null;
+    market: Address | null;
+    xdai: Wei;
+    wxdai: Wei;
+    sdai: Wei;
+    sdaiValue: Wei;
+    gas: Wei;
+    yes: Wei;
+    no: Wei;
+    yesCost: Wei;
+    noCost: Wei;
+    inKind: Wei;
+  };
+  /** What never changes about a market, as the chain's logs gave it. */
+  markets: Owned & {
+    address: Address;
+    handle: string;
+    block: number;
+    creator: Address;
+    collateral: Address;
+    fee: Wei;
+    conditionId: Hash;
+    questionId: Hash;
+    /** The exact bytes of the question, which resolving needs. */
+    question: Hex;
+    title: string;
+    arbitrator: Address;
+    timeout: number;
+    closesAt: Seconds;
+    yesIndex: number;
+    yesId: string;
+    noId: string;
+    /** Why it can never be traded. Most other columns are then blank. */
+    flaw: string | null;
+  };
+  positions: Owned & {
+    market: Address;
+    yes: Wei;
+    no: Wei;
+    yesCost: Wei;
+    noCost: Wei;
+    yesStaked: Wei;
+    noStaked: Wei;
+    returned: Wei;
+    open: Flag;
+    result: string | null;
+    openedAt: Seconds;
+    changedAt: Seconds;
+  };
+};

@@ -1,0 +1,92 @@
+import { existsSync, linkSync, mkdirSync, rmSync, statSync } from "node:fs";
+import { dirname } from "node:path";
+import { type Dialect, type SqliteDatabase, SqliteDialect } from "kysely";
+import Database from "libsql";
+import { describeError, TardigradeError } from "../errors.js";
+
+/** The store cannot be read. It is left as it is, for the operator to restore. */
+export class DamagedStoreError extends TardigradeError {
+  constructor(path: string, reason: string) {
+    super(
+      `The store ${path} is damaged or unreadable (${reason}). It has been left as it is, and nothing will be spent. Restore it from a backup, or move it aside to start afresh: positions are rebuilt from the chain.`,
+    );
+  }
+}
+
+/** Opens the SQLite file at `path`, or `:memory:`, creating it only where nothing was before. */
+export function sqliteDialect(path: string): Dialect {
+  const explain = (error: unknown) =>
+    /malformed|not a database|unable to open|disk I\/O/i.test(describeError(error))
+      ? new DamagedStoreError(path, describeError(error))
+      : error;
+
+  if (path !== ":memory:") ensureFile(path);
+  let database: Database.Database;
+  try {
+    database = new Database(path);
+    // A payment's journal row must be on the disk, not in its cache, before the broadcast.
+    database.exec("pragma busy_timeout = 15000; pragma synchronous = full");
+  } catch (error) {
+    throw new DamagedStoreError(path, describeError(error));
+  }
+
+  // Preparing costs more than running, and libsql frees a statement only when it is collected.
+  const statements = new Map<string, ReturnType<SqliteDatabase["prepare"]>>();
+  const guarded =
+    <input, output>(run: (input: input) => output) =>
+    (input: input): output => {
+      try {
+        return run(input);
+      } catch (error) {
+        statements.clear();
+        throw explain(error);
+      }
+    };
+  const prepare = guarded((text: string) => {
+    const known = statements.get(text);
+    if (known) return known;
+    const statement = database.prepare(text);
+    const wrapped = {
+      reader: statement.columns().length > 0,
+      all: guarded((values: readonly unknown[]) => statement.all(values)),
+      run: guarded((values: readonly unknown[]) => statement.run(values)),
+      iterate: (values: readonly unknown[]) => statement.iterate(values),
+    };
+    if (statements.size >= 500) statements.clear();
+    statements.set(text, wrapped);
+    return wrapped;
+  });
+  const close = () => {
+    // libsql does not fold the log into the file on closing, and a copy of the file should be whole.
+    try {
+      database.exec("pragma busy_timeout = 0; pragma wal_checkpoint(truncate)");
+    } catch {
+      // Another process is using it, and will fold the log in when it closes.
+    }
+    database.close();
+  };
+  return new SqliteDialect({ database: { prepare, close } });
+}
+
+/** SQLite takes an empty file for a new database. Ours appear whole, so an empty one was cut. */
+function ensureFile(path: string): void {
+  const hasLog = (statSync(`${path}-wal`, { throwIfNoEntry: false })?.size ?? 0) > 0;
+  if (existsSync(path)) {
+    if (statSync(path).size < 512) throw new DamagedStoreError(path, "the file was cut short");
+    return;
+  }
+  if (hasLog) throw new DamagedStoreError(path, "the file is gone, but its -wal file remains");
+
+  mkdirSync(dirname(path), { recursive: true });
+  const draft = `${path}.${process.pid}.new`;
+  const database = new Database(draft);
+  database.exec("pragma journal_mode = wal");
+  database.close();
+  try {
+    linkSync(draft, path);
+  } catch (error) {
+    if (!existsSync(path)) throw error;
+  } finally {
+    for (const suffix of ["", "-wal", "-shm"]) rmSync(draft + suffix, { force: true });
+  }
+}

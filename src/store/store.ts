@@ -1,0 +1,104 @@
+import { randomBytes } from "node:crypto";
+import { CamelCasePlugin, Kysely } from "kysely";
+import type { Address } from "viem";
+import { TardigradeError, UsageError } from "../errors.js";
+import { migrate } from "./migrate.js";
+import type { Tables } from "./schema.js";
+import { sqliteDialect } from "./sqlite.js";
+
+/** One agent's part of a database. Every query names `agent`. */
+export type Store = {
+  db: Kysely<Tables>;
+  agent: string;
+  address: Address;
+  /** Runs `work` atomically, and alone among this agent's transactions in any process. */
+  transaction<result>(work: (store: Store) => Promise<result>): Promise<result>;
+  close(): Promise<void>;
+};
+
+type OpenStoreOptions = {
+  /** A SQLite file, or `:memory:`. */
+  location: string;
+  name: string;
+  network: string;
+  /** Without one, the agent must exist already. */
+  address?: Address | undefined;
+};
+
+/** Opens the books of the agent `name` on `network`, and refuses those of another wallet. */
+export async function openStore(options: OpenStoreOptions): Promise<Store> {
+  const db = new Kysely<Tables>({
+    dialect: sqliteDialect(options.location),
+    plugins: [new CamelCasePlugin()],
+  });
+  try {
+    await migrate(db as unknown as Kysely<never>);
+    const { id, address } = await findAgent(db, options);
+    return bind(db, id, address);
+  } catch (error) {
+    await db.destroy();
+    throw error;
+  }
+}
+
+async function findAgent(db: Kysely<Tables>, { name, network, address }: OpenStoreOptions) {
+  const query = db
+    .selectFrom("agents")
+    .selectAll()
+    .where("name", "=", name)
+    .where("network", "=", network);
+  let agent = await query.executeTakeFirst();
+  if (!agent && address) {
+    await db
+      .insertInto("agents")
+      .values({ id: randomBytes(6).toString("hex"), name, network, address, createdAt: Date.now() })
+      .onConflict((conflict) => conflict.doNothing())
+      .execute();
+    agent = await query.executeTakeFirst();
+  }
+  if (!agent) {
+    throw new UsageError(
+      `This store has no agent "${name}" on ${network}. Set PRIVATE_KEY to start one, or check DATA_DIR and AGENT_NAME.`,
+    );
+  }
+  if (address && agent.address !== address) {
+    throw new TardigradeError(
+      `The stored agent "${name}" on ${network} belongs to the wallet ${agent.address}, but the key in use is for ${address}. Use that wallet's key, or give this one its own AGENT_NAME or DATA_DIR.`,
+    );
+  }
+  return agent;
+}
+
+function bind(db: Kysely<Tables>, agent: string, address: Address): Store {
+  const store: Store = {
+    db,
+    agent,
+    address,
+    close: () => db.destroy(),
+    transaction(work) {
+      if (db.isTransaction) return work(store);
+      return db.transaction().execute(async (trx) => {
+        // A write that changes nothing takes SQLite's write lock, and Postgres's lock on the row.
+        await trx.updateTable("agents").set({ address }).where("id", "=", agent).execute();
+        return work(bind(trx, agent, address));
+      });
+    },
+  };
+  return store;
+}
+
+type NumberedTable = {
+  [name in keyof Tables]: Tables[name] extends { id: number } ? name : never;
+}[keyof Tables];
+
+/** The id for this agent's next row in `table`. Call it within a transaction. */
+export async function nextId(store: Store, table: NumberedTable): Promise<number> {
+  const last = await store.db
+    .selectFrom(table)
+    .select("id")
+    .where("agent", "=", store.agent)
+    .orderBy("id", "desc")
+    .limit(1)
+    .executeTakeFirst();
+  return (last?.id ?? 0) + 1;
+}
