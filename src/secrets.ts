@@ -1,0 +1,63 @@
+import type { Settings } from "./settings.js";
+import { SETTING_ROWS } from "./settingsTable.js";
+
+/** Below this, a value is a placeholder such as `none`, and hiding it would mangle plain text. */
+const MIN_LENGTH = 8;
+const PLAIN_WORDS = /^(api|gnosis|xdai|mainnet|subgraphs?|openai|deployments|inference|[-_])+$/i;
+
+/**
+ * A function that replaces every secret in a text with `[secret]`. It works by value, so it finds
+ * a key wherever a library has put it: in any case, without its `0x`, out of its URL, or encoded.
+ */
+export function createScrubber(settings: Settings): (text: string) => string {
+  const secrets = SETTING_ROWS.flatMap(([name, { secret }]) => {
+    const values = [settings[name]].flat().filter((value) => typeof value === "string");
+    if (!secret) return [];
+    return secret === "url" ? values.flatMap(findUrlSecrets) : values.flatMap(findKeyForms);
+  });
+  const forms = [...new Set(secrets.flatMap(findEncodings))].sort((a, b) => b.length - a.length);
+  if (forms.length === 0) return (text) => text;
+  const escaped = forms.map((form) => form.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
+  const pattern = new RegExp(escaped.join("|"), "gi");
+  return (text) => text.replace(pattern, "[secret]");
+}
+
+function findKeyForms(key: string): string[] {
+  return [key, key.replace(/^0x/, "")].filter(isLong);
+}
+
+function findUrlSecrets(text: string): string[] {
+  if (!URL.canParse(text)) return [];
+  const { username, password, pathname, search, searchParams, protocol } = new URL(text);
+  const isWeb = protocol.startsWith("http");
+  const query = search.slice(1).split("&");
+  const parts = [
+    ...(isWeb ? [username, ...pathname.split("/")] : []),
+    ...query.map((pair) => pair.slice(pair.indexOf("=") + 1)),
+    ...searchParams.values(),
+  ];
+  const secrets = [...parts.filter((part) => !PLAIN_WORDS.test(part)), password].filter(isLong);
+  // What is too short to hide alone is hidden together with what stands beside it.
+  secrets.push(...query.filter((pair) => /^[^=]*(key|token|secret|pass|auth)[^=]*=./i.test(pair)));
+  if (password) secrets.push(`${username}:${password}`);
+  else if (username && isWeb) secrets.push(`${username}@`);
+  return secrets;
+}
+
+function findEncodings(secret: string): string[] {
+  const plain = decode(secret);
+  const base64 = Buffer.from(plain).toString("base64").replace(/=+$/, "");
+  return [secret, plain, encodeURIComponent(plain), JSON.stringify(plain).slice(1, -1), base64];
+}
+
+function decode(text: string): string {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
+}
+
+function isLong(text: string): boolean {
+  return text.length >= MIN_LENGTH;
+}
