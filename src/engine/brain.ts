@@ -1,0 +1,62 @@
+import type { Call, FunctionSpec, Result } from "./registry.js";
+
+export type Usage = {
+  llmCalls: number;
+  /** Cached tokens included. */
+  inputTokens: number;
+  cachedTokens: number;
+  outputTokens: number;
+  /** In wei of xDAI. */
+  cost: bigint;
+};
+
+export const NO_USAGE: Readonly<Usage> = {
+  llmCalls: 0,
+  inputTokens: 0,
+  cachedTokens: 0,
+  outputTokens: 0,
+  cost: 0n,
+};
+
+export function addUsage(a: Usage, b: Usage): Usage {
+  return {
+    llmCalls: a.llmCalls + b.llmCalls,
+    inputTokens: a.inputTokens + b.inputTokens,
+    cachedTokens: a.cachedTokens + b.cachedTokens,
+    outputTokens: a.outputTokens + b.outputTokens,
+    cost: a.cost + b.cost,
+  };
+}
+
+/** What a brain knows when it decides. */
+export type View = {
+  system: string;
+  briefing: string;
+  functions: readonly FunctionSpec[];
+  /** One for each call of its last decision, in order. Empty at first and after a bad reply. */
+  results: readonly Result[];
+  /** What remains of the waking's token budget. */
+  tokensLeft: number;
+  signal: AbortSignal;
+  /** Counts a model request, whether or not anything came of it. */
+  addUsage(usage: Usage): void;
+};
+
+export type Decision =
+  | { type: "calls"; calls: readonly Call[]; text?: string | undefined }
+  /** The reply could not be used. `problem` says why, and nothing runs. */
+  | { type: "invalid"; problem: string; text?: string | undefined }
+  | { type: "done"; answer?: string | undefined }
+  /** The next request would not fit in `tokensLeft`. */
+  | { type: "exhausted" };
+
+/** Throws `RefusalError` when thinking is unaffordable, and anything else when it is down. */
+export type Decide = (view: View) => Promise<Decision>;
+
+/** Who picks the next call. */
+export type Brain = {
+  name: string;
+  model?: string | undefined;
+  /** Begins a waking. Whatever it remembers of that waking lives in the returned function. */
+  start(): Decide;
+};

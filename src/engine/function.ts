@@ -1,0 +1,58 @@
+import { z } from "zod";
+
+/** What a Function may do: look, change the agent's own memory, or move money. */
+export type Effect = "read" | "write" | "spend";
+
+/** The validated arguments of a Function. Write `Args<this>`. */
+export type Args<F extends { parameters: z.ZodType }> = F["parameters"]["_zod"]["output"];
+
+export type FunctionClass = new () => AgentFunction;
+
+/**
+ * Something the agent can do. The model knows it by the name of its class.
+ *
+ * @example
+ * class Hypotenuse extends AgentFunction {
+ *   description = "The long side of a right triangle with sides a and b.";
+ *   parameters = z.object({ a: z.number(), b: z.number() });
+ *   example = { a: 5, b: 12 };
+ *
+ *   call({ a, b }: Args<this>) {
+ *     return Math.hypot(a, b);
+ *   }
+ * }
+ */
+export abstract class AgentFunction {
+  /** Sent with every request, so keep it short. */
+  abstract description: string;
+  /** In the order of positional arguments. Default: none. */
+  parameters: z.ZodObject = z.object({});
+  /** Arguments that pass `parameters`. A model that gets the call wrong is shown them. */
+  example: Record<string, unknown> = {};
+  /** Declare it `readonly`. Default: `"read"`. */
+  readonly effect: Effect = "read";
+  /** Seconds until the context's signal aborts. A spend is awaited even then. Default: 60. */
+  timeout = 60;
+
+  /** Annotate the second argument as `Context`. What it throws, the model reads. */
+  abstract call(args: never, context: never): unknown;
+
+  /** Words what `call` returned for the model. Default: a string as it is, else compact JSON. */
+  format?(data: never): string;
+
+  /** Asked once, at start. A Function that says no is not offered. */
+  isAvailable?(context: never): boolean;
+}
+
+const STOP = Symbol.for("tardigrade.stop");
+
+export type StopSignal = { [STOP]: true; answer: string | undefined };
+
+/** Return this from `call` to end the waking, as `answered` with an answer and else as `stopped`. */
+export function stop(answer?: string): StopSignal {
+  return { [STOP]: true, answer: answer?.trim() ? answer : undefined };
+}
+
+export function isStop(value: unknown): value is StopSignal {
+  return typeof value === "object" && value !== null && STOP in value;
+}

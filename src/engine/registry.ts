@@ -1,0 +1,186 @@
+import { describeError, RefusalError, UsageError } from "../errors.js";
+import { startDeadline, untilAborted } from "./deadline.js";
+import { type AgentFunction, type Effect, type FunctionClass, isStop } from "./function.js";
+import { formatCall } from "./parseCall.js";
+import { bindArguments, type Schema, toSchema } from "./schema.js";
+import { clip, toJson } from "./values.js";
+
+export type FunctionSpec = {
+  name: string;
+  description: string;
+  effect: Effect;
+  /** As call text: `Sum(a=2, b=3)`. */
+  example: string;
+  /** JSON Schema of the arguments. */
+  schema: object;
+};
+
+/** `args` is a record of named arguments or a list of positional ones. */
+export type Call = { id?: string | undefined; name: string; args: unknown };
+
+export type Result = {
+  ok: boolean;
+  /** What a model reads. Capped in size. */
+  output: string;
+  /** What the Function returned, as JSON and uncapped. */
+  data: unknown;
+  failure?: "invalid" | "refused" | "timeout" | "error" | undefined;
+  /** Present when the Function ended the waking. */
+  stop?: { answer: string | undefined } | undefined;
+};
+
+export type Registry = {
+  functions: FunctionSpec[];
+  /** Validates and runs a call. Never throws: a failure is a result that says what to do. */
+  call(call: Call, options?: { signal?: AbortSignal | undefined }): Promise<Result>;
+  /** A call's arguments for the trace, and a `key` shared by all calls that mean the same. */
+  inspect(call: Call): { args: unknown; key: string };
+  scrub(text: string): string;
+};
+
+export type RegistryOptions = {
+  /** Builds the second argument of a Function's `call`. */
+  context(options: { effect: Effect; signal: AbortSignal }): unknown;
+  /** Removes secrets from a text. */
+  scrub?: ((text: string) => string) | undefined;
+  /** Default: 6000. */
+  maxOutputChars?: number | undefined;
+};
+
+type Entry = { instance: AgentFunction; spec: FunctionSpec & { schema: Schema } };
+
+/** Throws `UsageError` for a duplicate name, or an example that fails its own schema. */
+export function createRegistry(
+  classes: readonly FunctionClass[],
+  { context, scrub = String, maxOutputChars = 6000 }: RegistryOptions,
+): Registry {
+  const all = classes.map(register);
+  const twin = classes.find(({ name }, i) => classes.findIndex((c) => c.name === name) < i);
+  if (twin) throw new UsageError(`Two Functions are named ${twin.name}. Rename one of them.`);
+  const probe = () => context({ effect: "read", signal: new AbortController().signal }) as never;
+  const offered = all.filter(({ instance }) => instance.isAvailable?.(probe()) ?? true);
+  const entries = new Map(offered.map((entry) => [entry.spec.name, entry]));
+
+  const word = (text: string) => clip(scrub(text), maxOutputChars);
+  const fail = (failure: Result["failure"], text: string): Result => ({
+    ok: false,
+    output: word(text),
+    data: null,
+    failure,
+  });
+
+  function succeed(instance: AgentFunction, value: unknown): Result {
+    if (isStop(value)) {
+      const answer = value.answer && scrub(value.answer);
+      return {
+        ok: true,
+        output: word(answer ?? "Stopped."),
+        data: answer ?? null,
+        stop: { answer },
+      };
+    }
+    const data = toJson(value, scrub);
+    return { ok: true, output: word(format(instance, value, data)), data };
+  }
+
+  async function run({ instance, spec }: Entry, args: unknown, parent?: AbortSignal) {
+    const { name, effect } = spec;
+    const { signal, release } = startDeadline(instance.timeout, parent);
+    try {
+      if (signal.aborted) return fail("timeout", `${name} was not started: the time is up.`);
+      const work = Promise.resolve(
+        instance.call(args as never, context({ effect, signal }) as never),
+      );
+      // Walking away from a payment would not stop it, only hide how it ended.
+      return succeed(instance, await (effect === "spend" ? work : untilAborted(work, signal)));
+    } catch (error) {
+      if (error instanceof RefusalError) return fail("refused", error.message);
+      if (!signal.aborted || effect === "spend") return fail("error", describeError(error));
+      const limit = parent?.aborted ? "before the waking ended" : `in ${instance.timeout} seconds`;
+      return fail("timeout", `${name} did not finish ${limit}.`);
+    } finally {
+      release();
+    }
+  }
+
+  return {
+    functions: offered.map(({ spec }) => spec),
+    scrub,
+    async call({ name, args }, { signal } = {}) {
+      const entry = entries.get(name);
+      if (!entry)
+        return fail(
+          "invalid",
+          `There is no ${name}. Use one of: ${[...entries.keys()].join(", ")}.`,
+        );
+      try {
+        return await run(entry, validate(entry, args).parsed, signal);
+      } catch (error) {
+        const problem = describeError(error);
+        return fail("invalid", `${name} did not run. ${problem} Example: ${entry.spec.example}`);
+      }
+    },
+    inspect({ name, args }) {
+      const entry = entries.get(name);
+      let reading = { named: args, parsed: args };
+      try {
+        if (entry) reading = validate(entry, args);
+      } catch {
+        // An invalid call is traced as it was written; `call` explains what is wrong with it.
+      }
+      const key = JSON.stringify([name, toJson(reading.parsed)]);
+      return { args: toJson(reading.named, scrub), key };
+    },
+  };
+}
+
+function register(Class: FunctionClass): Entry {
+  const { name } = Class;
+  try {
+    if (!/^[A-Za-z]\w{0,63}$/.test(name)) throw new UsageError("Name it in letters and digits.");
+    const instance = new Class();
+    const { description, effect, parameters } = instance;
+    if (!description) throw new UsageError("Give it a description.");
+    if (typeof instance.call !== "function") throw new UsageError("Give it a call method.");
+    if (!["read", "write", "spend"].includes(effect))
+      throw new UsageError('Its effect must be "read", "write" or "spend".');
+    const example = formatCall(name, toJson(instance.example) as Record<string, unknown>);
+    const spec = { name, description, effect, example, schema: toSchema(parameters) };
+    checkExample({ instance, spec });
+    return { instance, spec };
+  } catch (cause) {
+    throw new UsageError(`Function ${name} is not usable. ${describeError(cause)}`, { cause });
+  }
+}
+
+function checkExample(entry: Entry): void {
+  try {
+    validate(entry, entry.instance.example);
+  } catch (error) {
+    throw new UsageError(`Its example fails its own parameters. ${describeError(error)}`);
+  }
+}
+
+function validate({ instance, spec }: Entry, args: unknown): { named: unknown; parsed: unknown } {
+  const named = bindArguments(spec.schema, args);
+  const result = instance.parameters.safeParse(named);
+  if (result.success) return { named, parsed: result.data };
+  const problems = result.error.issues.map(({ path, message }) => {
+    const isMissing = path.length === 1 && !(String(path[0]) in named);
+    const text = isMissing ? "missing" : message.replace(/\.$/, "");
+    return path.length > 0 ? `${path.join(".")}: ${text}.` : `${text}.`;
+  });
+  throw new UsageError(problems.join(" "));
+}
+
+function format(instance: AgentFunction, value: unknown, data: unknown): string {
+  try {
+    const text = instance.format?.(value as never);
+    if (typeof text === "string") return text;
+  } catch {
+    // The call has happened. Reporting it as failed would invite the model to pay twice.
+  }
+  if (value === undefined) return "Done.";
+  if (typeof value === "number") return String(value);
+  return typeof data === "string" ? data : JSON.stringify(data);
+}

@@ -1,0 +1,26 @@
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** A copy that JSON can hold, with bigints as digits and every string passed through `scrub`. */
+export function toJson(value: unknown, scrub: (text: string) => string = String): unknown {
+  try {
+    const text = JSON.stringify(value, (_, item: unknown) => {
+      if (typeof item === "bigint") return item.toString();
+      if (typeof item === "string") return scrub(item);
+      return item instanceof Map || item instanceof Set ? [...item] : item;
+    });
+    return JSON.parse(text ?? "null");
+  } catch {
+    return "(a value that JSON cannot hold)";
+  }
+}
+
+/** At most `limit` characters, the note that says so included. */
+export function clip(text: string, limit: number): string {
+  if (text.length <= limit) return text;
+  const note = `… [cut from ${text.length} characters]`;
+  // Half a surrogate pair is not Unicode, and some servers reject the whole request for it.
+  const kept = text.slice(0, Math.max(0, limit - note.length)).replace(/[\ud800-\udbff]$/, "");
+  return (kept + note).slice(0, limit);
+}
