@@ -1,0 +1,18 @@
+import { FAMILIES } from "../../../functions/index.js";
+import { listFunctions } from "../../life/selectFunctions.js";
+import { type Invocation, readSettings } from "../invocation.js";
+import { indent } from "../views/layout.js";
+
+const COLOURS = { read: "dim", write: "yellow", spend: "red" } as const;
+
+export async function functions(cli: Invocation): Promise<void> {
+  const listed = await listFunctions({ settings: readSettings(cli), functions: FAMILIES });
+  cli.output.print(listed, (all, { paint }) =>
+    all
+      .map(({ name, description, effect, example }) => {
+        const title = `${paint("bold", name)} ${paint(COLOURS[effect], `(${effect})`)}`;
+        return [title, indent(description), indent(paint("cyan", example))].join("\n");
+      })
+      .join("\n\n"),
+  );
+}

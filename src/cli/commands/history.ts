@@ -1,0 +1,51 @@
+import { showXdai } from "../../amounts.js";
+import { UsageError } from "../../errors.js";
+import type { Agent } from "../../life/agent.js";
+import type { Invocation } from "../invocation.js";
+import type { Screen } from "../output.js";
+import { clip, sections, showTime, table } from "../views/layout.js";
+import { viewStep } from "../views/waking.js";
+import { withAgent } from "../withAgent.js";
+
+type Wakings = Awaited<ReturnType<Agent["history"]["list"]>>;
+type Trace = NonNullable<Awaited<ReturnType<Agent["history"]["get"]>>>;
+
+export async function history(
+  cli: Invocation,
+  { id, limit }: { id: number | undefined; limit: number },
+): Promise<void> {
+  await withAgent(cli, async (agent) => {
+    if (id === undefined) return cli.output.print(await agent.history.list({ limit }), viewWakings);
+    const trace = await agent.history.get(id);
+    if (!trace) throw new UsageError(`There is no waking ${id}. Run history to list them.`);
+    cli.output.print(trace, viewTrace);
+  });
+}
+
+function viewWakings(wakings: Wakings, { paint, width }: Screen): string {
+  if (wakings.length === 0) return "The agent has not woken yet.";
+  const heads = ["ID", "Started (UTC)", "Outcome", "Brain", "Steps", "xDAI", "Answer"];
+  return table([
+    heads.map((text) => paint("dim", text)),
+    ...wakings.map(({ id, startedAt, outcome, brain, steps, cost, answer }) => [
+      String(id),
+      showTime(startedAt),
+      outcome ?? "unfinished",
+      brain,
+      String(steps),
+      showXdai(cost),
+      clip(answer ?? "", Math.max(20, width - 56)),
+    ]),
+  ]);
+}
+
+function viewTrace(trace: Trace, screen: Screen): string {
+  const { id, startedAt, outcome, brain, promptVersion, task, answer, steps } = trace;
+  const title = screen.paint("bold", `Waking ${id}: ${outcome ?? "unfinished"}`);
+  return sections(
+    `${title}\n${showTime(startedAt)} UTC, ${brain} brain, prompt version ${promptVersion}`,
+    task && `Task: ${task}`,
+    steps.map((step) => viewStep(step, screen)).join("\n"),
+    answer && `Answer: ${answer}`,
+  );
+}

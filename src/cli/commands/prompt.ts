@@ -1,0 +1,58 @@
+import { readTextFile } from "../../textFile.js";
+import type { Invocation } from "../invocation.js";
+import { clip, showTime, table } from "../views/layout.js";
+import { diffPrompts, viewPromptChange } from "../views/prompt.js";
+import { withAgent } from "../withAgent.js";
+
+/** Prints the text alone, so that it can be saved, edited and `set` again. */
+export async function show(cli: Invocation, version: number | undefined): Promise<void> {
+  const found = await withAgent(cli, ({ prompt }) => prompt.get(version));
+  cli.output.show(found.version, (n, { paint }) => paint("dim", `Version ${n}`), { aside: true });
+  cli.output.print(found, ({ text }) => text.replace(/\n$/, ""));
+}
+
+export async function history(cli: Invocation): Promise<void> {
+  cli.output.print(await withAgent(cli, ({ prompt }) => prompt.list()), (versions, { paint }) =>
+    table([
+      ["Version", "Written (UTC)", "By", "Waking", "Note"].map((text) => paint("dim", text)),
+      ...versions.map(({ version, createdAt, author, waking, note }) => [
+        String(version),
+        showTime(createdAt),
+        author,
+        String(waking ?? ""),
+        clip(note ?? "", 60),
+      ]),
+    ]),
+  );
+}
+
+export async function diff(
+  cli: Invocation,
+  { from, to }: { from: number | undefined; to: number | undefined },
+): Promise<void> {
+  const change = await withAgent(cli, async ({ prompt }) => {
+    const after = await prompt.get(to);
+    if (from !== undefined) return { before: await prompt.get(from), after };
+    const previous = (await prompt.list()).find(({ version }) => version === after.version - 1);
+    return { before: previous ?? after, after };
+  });
+  cli.output.print({ ...change, diff: diffPrompts(change) }, viewPromptChange);
+}
+
+export async function rollback(cli: Invocation, version: number): Promise<void> {
+  const stored = await withAgent(cli, ({ prompt }) => prompt.rollback(version));
+  cli.output.print(stored, (now) => `Version ${now.version} has the text of version ${version}.`);
+}
+
+export async function set(cli: Invocation, file: string): Promise<void> {
+  const text = readTextFile(file);
+  const stored = await withAgent(cli, ({ prompt }) => prompt.set(text));
+  cli.output.print(stored, ({ version }) => `Stored as version ${version}.`);
+}
+
+export async function freeze(cli: Invocation, frozen: boolean): Promise<void> {
+  await withAgent(cli, ({ prompt }) => prompt.freeze(frozen));
+  cli.output.print({ frozen }, () =>
+    frozen ? "Frozen: the agent cannot rewrite its prompt." : "The agent may rewrite its prompt.",
+  );
+}

@@ -1,0 +1,149 @@
+import { readFileSync } from "node:fs";
+import { Command, CommanderError, InvalidArgumentError } from "commander";
+import { BusyError, describeError, UsageError } from "../errors.js";
+import { packagePath } from "../paths.js";
+import type { Invocation } from "./invocation.js";
+import type { Output } from "./output.js";
+
+/** Runs one command line, and gives its exit code. */
+export async function runProgram(argv: string[], host: Host): Promise<number> {
+  const { output } = host;
+  const invocation: Invocation = { ...host, envFile: undefined, exitCode: 0 };
+  let help = "";
+  const collect = (text: string) => {
+    help += text;
+  };
+  const program = new Command("tardigrade")
+    .description("An agent on Gnosis Chain whose goal is to learn, survive and evolve.")
+    .version(JSON.parse(readFileSync(packagePath("package.json"), "utf8")).version)
+    .option("--json", "print one JSON document, with progress on standard error")
+    .option("--env-file <file>", "read settings from this file instead of ./.env")
+    .configureHelp({ showGlobalOptions: true })
+    .configureOutput({ writeOut: collect, writeErr: collect, outputError: () => {} })
+    .exitOverride()
+    .hook("preAction", (root) => {
+      invocation.envFile = root.opts().envFile;
+    });
+  addCommands(program, invocation);
+
+  try {
+    await program.parseAsync(argv, { from: "user" });
+    return invocation.exitCode;
+  } catch (error) {
+    if (!(error instanceof CommanderError)) return reportFailure(output, error);
+    if (error.exitCode === 0) {
+      output.print({ text: help.trimEnd() }, ({ text }) => text);
+      return 0;
+    }
+    const message = help.trimEnd() || `${error.message.replace(/^error: /, "")}\nSee --help.`;
+    return reportFailure(output, new UsageError(message));
+  }
+}
+
+type Host = Pick<Invocation, "output" | "signal" | "env">;
+
+/** Prints what went wrong, and gives the exit code for it. */
+export function reportFailure(output: Output, error: unknown): number {
+  output.fail(describeError(error));
+  if (error instanceof UsageError) return 2;
+  return error instanceof BusyError ? 3 : 1;
+}
+
+// Each command is imported when it runs, so that `--help` loads no chain, store or SDK.
+function addCommands(program: Command, cli: Invocation): void {
+  program
+    .command("run", { isDefault: true })
+    .description("wake the agent once (the default)")
+    .option("--task <text>", "something to do or answer in this waking")
+    .allowExcessArguments()
+    .hook("preAction", refuseUnknownCommand)
+    .action(async (options) => (await import("./commands/run.js")).run(cli, options));
+
+  program
+    .command("call")
+    .description("call one Function by hand, through the same guard")
+    .argument("<call>", "such as 'Sum(2, 3)'")
+    .action(async (text) => (await import("./commands/call.js")).call(cli, text));
+
+  program
+    .command("functions")
+    .description("list the Functions that are switched on")
+    .action(async () => (await import("./commands/functions.js")).functions(cli));
+
+  program
+    .command("status")
+    .description("show balances, positions and books")
+    .action(async () => (await import("./commands/status.js")).status(cli));
+
+  program
+    .command("history")
+    .description("list past wakings, or show every step of one")
+    .argument("[id]", "a waking's number", whole(0))
+    .option("--limit <n>", "how many to list", whole(1), 20)
+    .action(async (id, { limit }) =>
+      (await import("./commands/history.js")).history(cli, { id, limit }),
+    );
+
+  addPromptCommands(program.command("prompt"), cli);
+
+  program
+    .command("chain")
+    .description("serve a fresh local Gnosis Chain until stopped")
+    .option("--port <n>", "0 picks a free one", whole(0, 65_535), 8545)
+    .option("--markets <n>", "how many markets to create", whole(0, 1000), 8)
+    .action(async (options) => (await import("./commands/chain.js")).chain(cli, options));
+}
+
+function addPromptCommands(prompt: Command, cli: Invocation): void {
+  const load = () => import("./commands/prompt.js");
+  prompt.description("read and govern the agent's own part of its prompt");
+  prompt
+    .command("show", { isDefault: true })
+    .description("print a version (the default)")
+    .argument("[version]", "default: the current one", whole(0))
+    .action(async (version) => (await load()).show(cli, version));
+  prompt
+    .command("history")
+    .description("list the versions, and who wrote each")
+    .action(async () => (await load()).history(cli));
+  prompt
+    .command("diff")
+    .description("compare two versions")
+    .argument("[from]", "default: the one before the current", whole(0))
+    .argument("[to]", "default: the current one", whole(0))
+    .action(async (from, to) => (await load()).diff(cli, { from, to }));
+  prompt
+    .command("rollback")
+    .description("bring back an earlier text, as a new version")
+    .argument("<version>", "the version to bring back", whole(0))
+    .action(async (version) => (await load()).rollback(cli, version));
+  prompt
+    .command("set")
+    .description("store a file's text as a new version")
+    .argument("<file>", "a text file")
+    .action(async (file) => (await load()).set(cli, file));
+  prompt
+    .command("freeze")
+    .description("stop the agent from rewriting its prompt")
+    .action(async () => (await load()).freeze(cli, true));
+  prompt
+    .command("unfreeze")
+    .description("let it rewrite its prompt again")
+    .action(async () => (await load()).freeze(cli, false));
+}
+
+/** A mistyped command reaches the default one as an argument, and must not wake the agent. */
+function refuseUnknownCommand({ args: [word], parent }: Command): void {
+  if (word === undefined) return;
+  const names = parent?.commands.map((command) => command.name()).join(", ");
+  throw new UsageError(
+    `"${word}" is not a command. Use one of ${names}; a task goes after --task.`,
+  );
+}
+
+function whole(min: number, max = 1_000_000_000): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
+    throw new InvalidArgumentError(`Give a whole number from ${min} to ${max}.`);
+  };
+}

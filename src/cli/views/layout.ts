@@ -1,0 +1,39 @@
+import { stripVTControlCharacters } from "node:util";
+
+/** Rows in aligned columns. The last column may be any length. */
+export function table(rows: string[][]): string {
+  const size = (cell = "") => stripVTControlCharacters(cell).length;
+  const widths = rows.reduce<number[]>(
+    (widest, row) => row.map((cell, column) => Math.max(size(cell), widest[column] ?? 0)),
+    [],
+  );
+  const pad = (cell: string, column: number) =>
+    cell + " ".repeat((widths[column] ?? 0) - size(cell));
+  return rows.map((row) => row.map(pad).join("  ").trimEnd()).join("\n");
+}
+
+export function indent(text: string, prefix = "  "): string {
+  return text.replace(/^(?=.)/gm, prefix);
+}
+
+/** One line of at most `width` characters. */
+export function clip(text: string, width: number): string {
+  const characters = [...text.replace(/\s+/g, " ").trim()];
+  return characters.length > width
+    ? `${characters.slice(0, width - 1).join("")}…`
+    : characters.join("");
+}
+
+export function count(amount: number, noun: string): string {
+  return `${amount.toLocaleString("en-US")} ${noun}${amount === 1 ? "" : "s"}`;
+}
+
+/** A wall-clock time in milliseconds, as `2026-11-07 09:30` in UTC. */
+export function showTime(ms: number): string {
+  return new Date(ms).toISOString().slice(0, 16).replace("T", " ");
+}
+
+/** The parts that are there, with an empty line between them. */
+export function sections(...parts: (string | false | null | undefined)[]): string {
+  return parts.filter(Boolean).join("\n\n");
+}

@@ -1,0 +1,60 @@
+import { showXdai } from "../../amounts.js";
+import type { Agent } from "../../life/agent.js";
+import type { Screen } from "../output.js";
+import { clip, indent, sections, table } from "./layout.js";
+
+type Status = Awaited<ReturnType<Agent["status"]>>;
+
+const NETWORKS: Record<string, string> = {
+  local: "local (a simulation, with play money)",
+  fork: "fork (a copy of the chain, with play money)",
+  gnosis: "gnosis (real money)",
+};
+
+export function viewIdentity(identity: Agent["identity"], { paint }: Screen): string {
+  const { name, network, address, store } = identity;
+  return table([
+    [paint("dim", "Network"), paint("bold", NETWORKS[network] ?? network)],
+    [paint("dim", "Wallet"), address ?? "none"],
+    [paint("dim", "Store"), `${store} (agent "${name}")`],
+  ]);
+}
+
+/** Balances and positions. */
+export function viewVitals(status: Status, screen: Screen): string {
+  const { paint } = screen;
+  const life = status.alive ? paint("green", "Alive") : paint("red", "Out of xDAI");
+  const rows = [
+    ["Balance", `${money(status.xdai)} xDAI, with a reserve of ${money(status.reserve)}`],
+    ...(status.wxdai ? [["Wrapped", `${money(status.wxdai)} wxDAI`]] : []),
+    ...(status.savings ? [["Savings", `${money(status.savings)} xDAI`]] : []),
+    ["Net worth", `${money(status.netWorth)} xDAI`],
+  ];
+  return sections(
+    `${paint("bold", life)}${status.paused ? paint("yellow", ", paused") : ""}\n${indent(table(rows))}`,
+    viewPositions(status.positions, screen),
+  );
+}
+
+export function viewBooks(books: Status["books"], { paint }: Screen): string {
+  const rows = Object.entries(books).map(([name, wei]) => [name, money(wei)]);
+  return `${paint("bold", "Books")}, in xDAI\n${indent(table(rows))}`;
+}
+
+function viewPositions(positions: Status["positions"], { paint, width }: Screen): string {
+  if (positions.length === 0) return "No positions.";
+  const heads = ["Market", "Side", "Shares", "Cost", "Value", "State", "Question"];
+  const rows = positions.map(({ handle, outcome, shares, cost, value, state, question }) => [
+    handle,
+    outcome === "yes" ? paint("green", "Yes") : paint("red", "No"),
+    ...[shares, cost, value].map(money),
+    state,
+    clip(question, Math.max(30, width - 52)),
+  ]);
+  const head = heads.map((text) => paint("dim", text));
+  return `${paint("bold", "Positions")}\n${indent(table([head, ...rows]))}`;
+}
+
+function money(wei: bigint | undefined): string {
+  return wei === undefined ? "unknown" : showXdai(wei);
+}

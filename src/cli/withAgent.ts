@@ -1,0 +1,35 @@
+import { FAMILIES } from "../../functions/index.js";
+import { describeError } from "../errors.js";
+import type { Agent } from "../life/agent.js";
+import { createAgent } from "../world/createAgent.js";
+import { type Invocation, readSettings } from "./invocation.js";
+import { createLog } from "./log.js";
+import { viewEvent } from "./views/waking.js";
+
+/** Opens the agent for one command, shows and logs its events, and closes it whatever happens. */
+export async function withAgent<T>(
+  cli: Invocation,
+  use: (agent: Agent, log: <Event extends { type: string }>(event: Event) => void) => Promise<T>,
+  /** Events go to standard error unless they are what the command is `watched` for. */
+  { watched = false }: { watched?: boolean } = {},
+): Promise<T> {
+  const settings = readSettings(cli);
+  const log = createLog(cli.output, { directory: settings.DATA_DIR });
+  const agent = await createAgent({
+    settings,
+    functions: FAMILIES,
+    onEvent(event) {
+      log(event);
+      cli.output.show(event, viewEvent, { aside: !watched });
+    },
+  });
+  try {
+    return await use(agent, log);
+  } catch (error) {
+    const event = { type: "error", text: describeError(error) };
+    log(event);
+    throw error;
+  } finally {
+    await agent.close();
+  }
+}
