@@ -1,0 +1,150 @@
+import { RefusalError, TardigradeError, UsageError } from "../errors.js";
+import { defineState } from "../store/state.js";
+import type { Store } from "../store/store.js";
+import { assertStorable, dropsMost, replaceOnce } from "./promptText.js";
+
+/** One version of the agent's own part of its system prompt. Versions never change. */
+export type StoredPrompt = {
+  version: number;
+  text: string;
+  /** `birth`, `agent` or `operator`. */
+  author: string;
+  /** The id of the waking that wrote it, if one did. */
+  waking: number | null;
+  /** Where the text came from, such as "rollback to version 2". */
+  note: string | null;
+  /** Wall-clock time, in milliseconds. */
+  createdAt: number;
+};
+
+type Authorship = { author: "agent" | "operator"; waking?: number | undefined };
+
+const frozenState = defineState<boolean>("promptFrozen");
+
+/** The current prompt. An agent that has none is born with `text` as version 1. */
+export async function ensurePrompt(
+  store: Store,
+  { text }: { text: string },
+): Promise<StoredPrompt> {
+  return (
+    (await findLatest(store)) ??
+    store.transaction(
+      async (store) =>
+        (await findLatest(store)) ?? insert(store, { version: 1, text, author: "birth" }),
+    )
+  );
+}
+
+/** The prompt at `version`, by default the current one. */
+export async function getPrompt(
+  store: Store,
+  { version }: { version?: number | undefined } = {},
+): Promise<StoredPrompt> {
+  const latest = await findLatest(store);
+  if (!latest) throw new TardigradeError("This agent has no prompt yet. Run it once.");
+  if (version === undefined) return latest;
+  if (!Number.isInteger(version) || version < 1 || version > latest.version)
+    throw new UsageError(
+      `There is no prompt version ${version}. Choose from 1 to ${latest.version}.`,
+    );
+  return selectPrompts(store).where("version", "=", version).executeTakeFirstOrThrow();
+}
+
+/** Every version, oldest first. */
+export async function listPrompts(store: Store): Promise<StoredPrompt[]> {
+  return selectPrompts(store).orderBy("version").execute();
+}
+
+/** Replaces the whole text. The agent must `confirm` a rewrite that drops most of a long one. */
+export async function rewritePrompt(
+  store: Store,
+  { text, confirm, ...authorship }: Authorship & { text: string; confirm?: boolean | undefined },
+): Promise<StoredPrompt> {
+  return revise(store, authorship, (current) => {
+    assertStorable(text);
+    if (authorship.author === "agent" && !confirm && dropsMost(current, text)) {
+      throw new RefusalError(
+        `This would cut your prompt from ${current.length} characters to ${text.length}, and you would forget the rest. Change a part with EditMySystemPrompt, or call again with confirm set to true.`,
+      );
+    }
+    return text;
+  });
+}
+
+/** Replaces the one place where `find` stands, literally. An empty `find` appends a line. */
+export async function editPrompt(
+  store: Store,
+  { find, replace, ...authorship }: Authorship & { find: string; replace: string },
+): Promise<StoredPrompt> {
+  return revise(store, authorship, (current) => replaceOnce(current, { find, replace }));
+}
+
+/** The operator's undo: a new version with the text of an old one. */
+export async function rollbackPrompt(
+  store: Store,
+  { version }: { version: number },
+): Promise<StoredPrompt> {
+  const { text } = await getPrompt(store, { version });
+  return revise(store, { author: "operator", note: `rollback to version ${version}` }, () => text);
+}
+
+/** While its prompt is frozen the agent cannot change it. The operator still can. */
+export async function freezePrompt(store: Store, { frozen }: { frozen: boolean }): Promise<void> {
+  await store.transaction((store) => frozenState.set(store, frozen));
+}
+
+export async function isPromptFrozen(store: Store): Promise<boolean> {
+  return (await frozenState.get(store)) ?? false;
+}
+
+/** Reads and writes in one transaction, so that of two changes at once neither is lost. */
+function revise(
+  store: Store,
+  origin: Authorship & { note?: string },
+  change: (current: string) => string,
+): Promise<StoredPrompt> {
+  return store.transaction(async (store) => {
+    if (origin.author === "agent" && (await isPromptFrozen(store)))
+      throw new RefusalError("Your operator has frozen your prompt. Carry on without changing it.");
+    const current = await getPrompt(store);
+    const text = change(current.text);
+    if (text === current.text) return current;
+    return insert(store, { ...origin, version: current.version + 1, text });
+  });
+}
+
+type Draft = Pick<StoredPrompt, "version" | "text" | "author"> & {
+  waking?: number | undefined;
+  note?: string;
+};
+
+async function insert(
+  { db, agent }: Store,
+  { version, text, author, waking, note }: Draft,
+): Promise<StoredPrompt> {
+  assertStorable(text);
+  const prompt = {
+    version,
+    text,
+    author,
+    waking: waking ?? null,
+    note: note ?? null,
+    createdAt: Date.now(),
+  };
+  await db
+    .insertInto("prompts")
+    .values({ agent, ...prompt })
+    .execute();
+  return prompt;
+}
+
+function findLatest(store: Store): Promise<StoredPrompt | undefined> {
+  return selectPrompts(store).orderBy("version", "desc").limit(1).executeTakeFirst();
+}
+
+function selectPrompts({ db, agent }: Store) {
+  return db
+    .selectFrom("prompts")
+    .select(["version", "text", "author", "waking", "note", "createdAt"])
+    .where("agent", "=", agent);
+}
