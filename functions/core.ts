@@ -1,0 +1,45 @@
+import {
+  AgentFunction,
+  type Args,
+  type Context,
+  type FunctionClass,
+  stop,
+  z,
+} from "tardigrade-agent";
+import { minute } from "./words.js";
+
+class Reasoning extends AgentFunction {
+  description = "Think before you act. Changes nothing.";
+  parameters = z.object({ thought: z.string() });
+  example = { thought: "The price looks fair, so I will not bet." };
+
+  call() {
+    return "Noted. Now act.";
+  }
+}
+
+class Stop extends AgentFunction {
+  description = "End this run. If you were given a task, give the answer.";
+  parameters = z.object({ answer: z.string().optional() });
+  example = {};
+
+  call({ answer }: Args<this>) {
+    return stop(answer);
+  }
+}
+
+class CurrentDateAndTime extends AgentFunction {
+  description = "The date and time now.";
+
+  async call(_: Args<this>, { now }: Context) {
+    const time = await now();
+    // With seconds, a model that asks over and over would seem to be making progress.
+    return new Date(time.getTime() - (time.getTime() % 60_000)).toISOString();
+  }
+
+  format(time: string) {
+    return minute(time);
+  }
+}
+
+export const CORE_FUNCTIONS: FunctionClass[] = [Reasoning, Stop, CurrentDateAndTime];

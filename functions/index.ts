@@ -1,0 +1,26 @@
+import type { FunctionClass } from "tardigrade-agent";
+import { CORE_FUNCTIONS } from "./core.js";
+import { LEARNING_FUNCTIONS } from "./learning.js";
+import { MARKET_FUNCTIONS } from "./markets.js";
+import { MATH_FUNCTIONS } from "./math.js";
+import { PROMPT_FUNCTIONS } from "./prompt.js";
+import { WALLET_FUNCTIONS } from "./wallet.js";
+
+export {
+  CORE_FUNCTIONS,
+  LEARNING_FUNCTIONS,
+  MARKET_FUNCTIONS,
+  MATH_FUNCTIONS,
+  PROMPT_FUNCTIONS,
+  WALLET_FUNCTIONS,
+};
+
+/** The built-in lists, by the names that profiles and the `FUNCTIONS` setting use. */
+export const FAMILIES: Record<string, FunctionClass[]> = {
+  core: CORE_FUNCTIONS,
+  learning: LEARNING_FUNCTIONS,
+  prompt: PROMPT_FUNCTIONS,
+  math: MATH_FUNCTIONS,
+  wallet: WALLET_FUNCTIONS,
+  markets: MARKET_FUNCTIONS,
+};

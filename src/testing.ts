@@ -1,0 +1,1 @@
+export { scriptedBrain } from "./brains/scripted.js";
