@@ -1,0 +1,108 @@
+import { type Address, erc20Abi, type Hex, isHex, maxUint256, numberToHex, pad } from "viem";
+import { marketAbi, realitioAbi } from "../abis.js";
+import { max, ONE } from "../amounts.js";
+import { contracts } from "../gnosis.js";
+import { setupAbi } from "./abis.js";
+import { type ChainClient, writeAs } from "./chainClient.js";
+import { travel, travelTo } from "./clock.js";
+import { type LocalMarket, outcomeIndex } from "./createMarket.js";
+import { provideCollateral } from "./provideCollateral.js";
+
+/** An outcome, or Realitio's raw 32 bytes. */
+export type Answer = "yes" | "no" | "invalid" | Hex;
+
+/** `amount` is in wei of collateral, fee included. */
+export type Trade = { outcome: "yes" | "no"; amount: bigint };
+
+type Question = Pick<LocalMarket, "questionId" | "closesAt" | "outcomes">;
+
+const REPORTER: Address = "0x000000000000000000000000000000000000de02";
+const STRANGER: Address = "0x000000000000000000000000000000000000de03";
+const FIRST_BOND = ONE / 1000n;
+
+/** Answers on Realitio, outbidding any earlier answer. Travels to the close if it is still ahead. */
+export async function answer(client: ChainClient, market: Question, result: Answer): Promise<void> {
+  const [bond] = await Promise.all([
+    readQuestion(client, market, "getBond"),
+    travelTo(client, market.closesAt),
+  ]);
+  await writeAs(client, {
+    from: REPORTER,
+    to: contracts.realitio,
+    value: max(FIRST_BOND, 2n * BigInt(bond)),
+    abi: realitioAbi,
+    functionName: "submitAnswer",
+    args: [market.questionId, encodeAnswer(market, result), BigInt(bond)],
+  });
+}
+
+/** Answers, then travels until the answer is final. Resolving is left to whoever holds shares. */
+export async function finalize(
+  client: ChainClient,
+  market: Question & Pick<LocalMarket, "timeout">,
+  result: Answer,
+): Promise<void> {
+  await answer(client, market, result);
+  await travel(client, market.timeout + 1);
+}
+
+export async function isAnswered(client: ChainClient, market: Question): Promise<boolean> {
+  return (await readQuestion(client, market, "getFinalizeTS")) > 0;
+}
+
+/** A stranger buys, which moves the price. */
+export async function trade(
+  client: ChainClient,
+  market: Pick<LocalMarket, "address" | "collateral" | "outcomes">,
+  { outcome, amount }: Trade,
+): Promise<void> {
+  const { address, collateral, outcomes } = market;
+  await provideCollateral(client, { token: collateral, owner: STRANGER, spender: address, amount });
+  await writeAs(client, {
+    from: STRANGER,
+    to: address,
+    abi: marketAbi,
+    functionName: "buy",
+    args: [amount, BigInt(outcomeIndex(outcomes, outcome)), 0n],
+  });
+}
+
+/** The creator takes all of their liquidity back. */
+export async function removeFunding(
+  client: ChainClient,
+  { address, creator }: Pick<LocalMarket, "address" | "creator">,
+): Promise<void> {
+  const shares = await client.readContract({
+    address,
+    abi: erc20Abi,
+    functionName: "balanceOf",
+    args: [creator],
+  });
+  await writeAs(client, {
+    from: creator,
+    to: address,
+    abi: marketAbi,
+    functionName: "removeFunding",
+    args: [shares],
+  });
+}
+
+function readQuestion(
+  client: ChainClient,
+  { questionId }: Question,
+  functionName: "getBond" | "getFinalizeTS",
+): Promise<bigint | number> {
+  return client.readContract({
+    address: contracts.realitio,
+    abi: setupAbi,
+    functionName,
+    args: [questionId],
+  });
+}
+
+function encodeAnswer({ outcomes }: Question, result: Answer): Hex {
+  if (isHex(result)) return pad(result);
+  return numberToHex(result === "invalid" ? maxUint256 : outcomeIndex(outcomes, result), {
+    size: 32,
+  });
+}
