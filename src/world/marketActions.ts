@@ -1,6 +1,6 @@
 import { type Address, erc20Abi, type Hex, isHex, maxUint256, numberToHex, pad } from "viem";
 import { marketAbi, realitioAbi } from "../abis.js";
-import { max, ONE } from "../amounts.js";
+import { max } from "../amounts.js";
 import { contracts } from "../gnosis.js";
 import { setupAbi } from "./abis.js";
 import { type ChainClient, writeAs } from "./chainClient.js";
@@ -18,7 +18,9 @@ type Question = Pick<LocalMarket, "questionId" | "closesAt" | "outcomes">;
 
 const REPORTER: Address = "0x000000000000000000000000000000000000de02";
 const STRANGER: Address = "0x000000000000000000000000000000000000de03";
-const FIRST_BOND = ONE / 1000n;
+
+/** One wei: it never outbids an earlier answer, and any real bond outbids it. */
+const FIRST_BOND = 1n;
 
 /** Answers on Realitio, outbidding any earlier answer. Travels to the close if it is still ahead. */
 export async function answer(client: ChainClient, market: Question, result: Answer): Promise<void> {
@@ -26,14 +28,17 @@ export async function answer(client: ChainClient, market: Question, result: Answ
     readQuestion(client, market, "getBond"),
     travelTo(client, market.closesAt),
   ]);
-  await writeAs(client, {
-    from: REPORTER,
-    to: contracts.realitio,
-    value: max(FIRST_BOND, 2n * BigInt(bond)),
-    abi: realitioAbi,
-    functionName: "submitAnswer",
-    args: [market.questionId, encodeAnswer(market, result), BigInt(bond)],
-  });
+  await submit(client, market, { result, bond: max(FIRST_BOND, 2n * BigInt(bond)) });
+}
+
+/** Gives the first answer to a closed market. Leaves it alone if anyone has answered already. */
+export async function answerFirst(
+  client: ChainClient,
+  market: Question,
+  result: Answer,
+): Promise<void> {
+  if (await readQuestion(client, market, "getFinalizeTS")) return;
+  await submit(client, market, { result, bond: FIRST_BOND });
 }
 
 /** Answers, then travels until the answer is final. Resolving is left to whoever holds shares. */
@@ -44,10 +49,6 @@ export async function finalize(
 ): Promise<void> {
   await answer(client, market, result);
   await travel(client, market.timeout + 1);
-}
-
-export async function isAnswered(client: ChainClient, market: Question): Promise<boolean> {
-  return (await readQuestion(client, market, "getFinalizeTS")) > 0;
 }
 
 /** A stranger buys, which moves the price. */
@@ -84,6 +85,21 @@ export async function removeFunding(
     abi: marketAbi,
     functionName: "removeFunding",
     args: [shares],
+  });
+}
+
+async function submit(
+  client: ChainClient,
+  market: Question,
+  { result, bond }: { result: Answer; bond: bigint },
+): Promise<void> {
+  await writeAs(client, {
+    from: REPORTER,
+    to: contracts.realitio,
+    value: bond,
+    abi: realitioAbi,
+    functionName: "submitAnswer",
+    args: [market.questionId, encodeAnswer(market, result), 0n],
   });
 }
 
