@@ -33,7 +33,7 @@ export type Position = {
 };
 
 export type Trade = {
-  market: MarketView;
+  market: Pick<MarketView, "address" | "handle" | "question">;
   outcome: Outcome;
   /** Paid for a buy, received for a sale. */
   amount: bigint;

@@ -11,7 +11,7 @@ type Format = { format: { id: number; version: number } };
  * Brings a store to the current format, wholly or not at all. Kysely's own migrator takes no lock
  * between SQLite processes and runs outside a transaction there.
  */
-export async function migrate(database: Kysely<never>): Promise<void> {
+export async function migrate(database: Kysely<unknown>): Promise<void> {
   const db = database as unknown as Kysely<Format>;
   const readVersion = async (from: Kysely<Format>) =>
     (await from.selectFrom("format").select("version").executeTakeFirst())?.version ?? 0;
@@ -33,7 +33,8 @@ export async function migrate(database: Kysely<never>): Promise<void> {
       .values({ id: 1, version: 0 })
       .onConflict((conflict) => conflict.column("id").doUpdateSet({ id: 1 }))
       .execute();
-    for (const up of migrations.slice(await readVersion(trx))) await up(trx as Kysely<never>);
+    for (const up of migrations.slice(await readVersion(trx)))
+      await up(trx as unknown as Kysely<unknown>);
     await trx.updateTable("format").set({ version: migrations.length }).execute();
   });
 }

@@ -32,7 +32,7 @@ export async function openStore(options: OpenStoreOptions): Promise<Store> {
     plugins: [new CamelCasePlugin()],
   });
   try {
-    await migrate(db as unknown as Kysely<never>);
+    await migrate(db as unknown as Kysely<unknown>);
     const { id, address } = await findAgent(db, options);
     return bind(db, id, address);
   } catch (error) {

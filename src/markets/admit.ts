@@ -1,0 +1,167 @@
+import { type Address, getAbiItem, type Hash, stringToHex, zeroAddress, zeroHash } from "viem";
+import { conditionalTokensAbi, realitioAbi } from "../abis.js";
+import { arbitrators, contracts } from "../gnosis.js";
+import { DAY, HOUR } from "../time.js";
+import { lens } from "../wallet/lens.js";
+import { TEMPLATE_ID } from "../wallet/steps.js";
+import { addMarket, findUnknown, inChunks, type Market, watchPosition } from "./catalogue.js";
+import { type Creation, MAX_SPAN, scanLogs } from "./logs.js";
+import type { Omen } from "./omen.js";
+import { getConditionId, getContentHash, MAX_TITLE_LENGTH, parseQuestion } from "./question.js";
+
+/** Too short a timeout lets a wrong answer stand unchallenged, and too long a one locks the stake. */
+const MIN_TIMEOUT = 12 * HOUR;
+const MAX_TIMEOUT = 14 * DAY;
+
+type Question = {
+  questionId: Hash;
+  templateId: bigint;
+  question: string;
+  contentHash: Hash;
+  arbitrator: Address;
+  timeout: number;
+  openingTs: number;
+};
+
+/** Adds markets to the catalogue, each with its question, or with the flaw that rules it out. */
+export async function admitMarkets(
+  omen: Omen,
+  { creations, now }: { creations: readonly Creation[]; now: number },
+): Promise<void> {
+  const { rpc, store } = omen;
+  const unknown = await findUnknown(
+    store,
+    creations.map(({ address }) => address),
+  );
+
+  for (const chunk of inChunks(
+    creations.filter(({ address }) => unknown.has(address)),
+    100,
+  )) {
+    const conditions = chunk.map((it) => ({
+      collateral: it.collateralToken,
+      conditionId: it.conditionIds[0] ?? zeroHash,
+    }));
+    const [{ prepared, questions }, [ids, held]] = await Promise.all([
+      findQuestions(omen, chunk),
+      rpc.client.readContract({
+        ...lens,
+        functionName: "readPositionIds",
+        args: [store.address, conditions],
+      }),
+    ]);
+
+    await store.transaction(async (store) => {
+      for (const [index, creation] of chunk.entries()) {
+        const conditionId = creation.conditionIds[0] ?? zeroHash;
+        const questionId = prepared.get(conditionId);
+        const question = questionId && questions.get(questionId);
+        const flaw = findFlaw(creation, { questionId, question });
+        // Logs that an RPC left out prove nothing, so such a market may still be admitted later.
+        if (!flaw && !question) continue;
+        await addMarket(
+          store,
+          describe(creation, { question: flaw ? undefined : question, ids: ids[index], flaw }),
+        );
+        if (!flaw && held[index]) await watchPosition(store, { market: creation.address, at: now });
+      }
+    });
+  }
+}
+
+/** What is wrong with how a market was set up, as far as it is known. None of it can change. */
+export function findFlaw(
+  creation: Creation,
+  { questionId, question }: { questionId: Hash | undefined; question: Question | undefined },
+): string | undefined {
+  const { collateralToken, conditionIds } = creation;
+  if (creation.conditionalTokens !== contracts.conditionalTokens)
+    return "it does not use Omen's ConditionalTokens";
+  if (collateralToken !== contracts.wxdai && collateralToken !== contracts.sdai)
+    return "its collateral is neither wxDAI nor sDAI";
+  if (conditionIds.length !== 1) return "it depends on more than one condition";
+  if (questionId && conditionIds[0] !== getConditionId(questionId))
+    return "it is not a two-outcome condition of Omen's oracle";
+  if (!question) return undefined;
+
+  if (question.question.length > 4 * MAX_TITLE_LENGTH)
+    return `its title is over ${MAX_TITLE_LENGTH} characters`;
+  const { title, yesIndex } = parseQuestion(question.question);
+  if (title.length > MAX_TITLE_LENGTH) return `its title is over ${MAX_TITLE_LENGTH} characters`;
+  if (question.templateId !== TEMPLATE_ID || yesIndex === undefined)
+    return "its outcomes are not Yes and No";
+  if (getContentHash(question) !== question.contentHash)
+    return "its question is not valid text, so we could not resolve it";
+  if (!Object.values<Address>(arbitrators).includes(question.arbitrator))
+    return "its arbitrator is not Kleros";
+  if (question.timeout < MIN_TIMEOUT || question.timeout > MAX_TIMEOUT)
+    return "its answer timeout is not between 12 hours and 14 days";
+  return undefined;
+}
+
+function describe(
+  { address, block, creator, collateralToken, conditionIds, fee }: Creation,
+  {
+    question,
+    ids,
+    flaw,
+  }: {
+    question: Question | undefined;
+    ids: readonly bigint[] | undefined;
+    flaw: string | undefined;
+  },
+): Omit<Market, "agent" | "handle"> {
+  const { title, yesIndex = 0 } = parseQuestion(question?.question ?? "");
+  return {
+    ...{ address, block, creator, title, yesIndex },
+    collateral: collateralToken,
+    fee: `${fee}`,
+    conditionId: conditionIds[0] ?? zeroHash,
+    questionId: question?.questionId ?? zeroHash,
+    question: stringToHex(question?.question ?? ""),
+    arbitrator: question?.arbitrator ?? zeroAddress,
+    timeout: question?.timeout ?? 0,
+    closesAt: question?.openingTs ?? 0,
+    yesId: question ? `${ids?.[yesIndex]}` : "",
+    noId: question ? `${ids?.[1 - yesIndex]}` : "",
+    flaw: flaw ?? null,
+  };
+}
+
+/** A question's text is only in its log, which comes with its market's creation or just before. */
+async function findQuestions(omen: Omen, creations: readonly Creation[]) {
+  const { client } = omen.rpc;
+  const blocks = creations.map(({ block }) => block);
+  const span = { from: Math.min(...blocks) - MAX_SPAN / 5, to: Math.max(...blocks) };
+
+  const conditions = await scanLogs(omen, {
+    ...span,
+    read: (range) =>
+      client.getLogs({
+        address: contracts.conditionalTokens,
+        event: getAbiItem({ abi: conditionalTokensAbi, name: "ConditionPreparation" }),
+        args: { conditionId: creations.map((it) => it.conditionIds[0] ?? zeroHash) },
+        strict: true,
+        ...range,
+      }),
+  });
+  const prepared = new Map(conditions.map(({ args }) => [args.conditionId, args.questionId]));
+  const asked =
+    prepared.size === 0
+      ? []
+      : await scanLogs(omen, {
+          ...span,
+          read: (range) =>
+            client.getLogs({
+              address: contracts.realitio,
+              event: getAbiItem({ abi: realitioAbi, name: "LogNewQuestion" }),
+              args: { questionId: [...prepared.values()] },
+              strict: true,
+              ...range,
+            }),
+        });
+  return {
+    prepared,
+    questions: new Map<Hash, Question>(asked.map(({ args }) => [args.questionId, args])),
+  };
+}

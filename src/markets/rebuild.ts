@@ -1,0 +1,58 @@
+import { type Address, getAbiItem } from "viem";
+import { conditionalTokensAbi } from "../abis.js";
+import { contracts } from "../gnosis.js";
+import { defineState } from "../store/state.js";
+import { DAY } from "../time.js";
+import type { Account } from "../wallet/account.js";
+import { admitMarkets } from "./admit.js";
+import { findBlockBefore, MAX_SPAN, scanCreations, scanLogs } from "./logs.js";
+import type { Omen } from "./omen.js";
+
+const MIN_LOOKBACK_DAYS = 90;
+
+/** The search runs back in time, so that a purchase is seen before its market's creation. */
+const progress = defineState<{ next: number; floor: number; days: number; sought: Address[] }>(
+  "rebuild",
+);
+
+/**
+ * Finds the markets in which the wallet bought shares before this store existed, so that the next
+ * audit books them. It runs once, and carries on where it was cut off.
+ */
+export async function rebuildPositions(omen: Omen, { head, nonce }: Account): Promise<void> {
+  const { rpc, store } = omen;
+  const days = Math.max(MIN_LOOKBACK_DAYS, omen.rules.LOOKBACK_DAYS);
+  let state = await progress.get(store);
+  if (!state || state.days < days) {
+    const next = state?.next ?? (nonce === 0 ? -1 : head.number);
+    const floor = next < 0 ? 0 : await findBlockBefore(rpc, { time: head.time - days * DAY, head });
+    state = { next, floor, days, sought: state?.sought ?? [] };
+    await progress.set(store, state);
+  }
+
+  while (state.next >= state.floor) {
+    const span = { from: Math.max(state.floor, state.next - MAX_SPAN + 1), to: state.next };
+    const transfers = await scanLogs(omen, {
+      ...span,
+      read: (range) =>
+        rpc.client.getLogs({
+          address: contracts.conditionalTokens,
+          event: getAbiItem({ abi: conditionalTokensAbi, name: "TransferSingle" }),
+          args: { to: store.address },
+          strict: true,
+          ...range,
+        }),
+    });
+    const sought: Set<Address> = new Set([
+      ...state.sought,
+      ...transfers.map(({ args }) => args.from),
+    ]);
+    const creations = sought.size > 0 ? await scanCreations(omen, span) : [];
+    await admitMarkets(omen, {
+      creations: creations.filter(({ address }) => sought.delete(address)),
+      now: head.time,
+    });
+    state = { ...state, next: span.from - 1, sought: [...sought] };
+    await progress.set(store, state);
+  }
+}

@@ -1,0 +1,64 @@
+import { hexToString } from "viem";
+import { min } from "../amounts.js";
+import type { SettledBet } from "../context.js";
+import { worth } from "../wallet/account.js";
+import { blankEntry } from "../wallet/audit.js";
+import { DUST, getHolding, moveShares } from "../wallet/ledger.js";
+import { GAS_LIMITS, type Step } from "../wallet/steps.js";
+import type { Market } from "./catalogue.js";
+import type { Trader } from "./omen.js";
+import { getSettledBets, payoutOf } from "./positions.js";
+import { type LiveMarket, readMarket } from "./readMarkets.js";
+
+/** At Gnosis's usual tip of 1 gwei, a payout that is under this never repays its gas. */
+const NOT_WORTH_CLAIMING = GAS_LIMITS.redeem * 10n ** 9n;
+
+/**
+ * Settles a position whose answer is final. Nothing resolves an Omen market by itself, so a win
+ * does that first. A loss is only written off: a transaction would change nothing but our gas.
+ */
+export async function redeem(
+  trader: Trader,
+  { market }: { market: Market },
+): Promise<SettledBet | undefined> {
+  const { store, wallet, payer } = trader;
+  const { address } = market;
+
+  await wallet.pay(payer, async (account) => {
+    const live = await readMarket(trader, { market, block: account.head.number });
+    const holding = await getHolding(store, address);
+    if (!live.isFinal || (holding.yes <= DUST && holding.no <= DUST)) return undefined;
+    const result = live.answer === "void" ? "invalid" : (live.answer ?? null);
+    await store.db
+      .updateTable("positions")
+      .set({ result })
+      .where("agent", "=", store.agent)
+      .where("market", "=", address)
+      .execute();
+
+    const recovers = worth(payoutOf(live, "yes") + payoutOf(live, "no"), live.rate);
+    if (recovers > NOT_WORTH_CLAIMING)
+      return { purpose: "redeem", market: address, steps: claimSteps(live), recovers };
+    const lost = moveShares(holding, { yes: -holding.yes, no: -holding.no, paid: 0n });
+    await wallet.note([{ ...blankEntry(account, "trading"), ...lost, market: address }]);
+    return undefined;
+  });
+  return (await getSettledBets(store, { since: 0, market: address }))[0];
+}
+
+function claimSteps({
+  answer,
+  collateral,
+  conditionId,
+  held,
+  isResolved,
+  question,
+  questionId,
+}: LiveMarket): Step[] {
+  if (answer === "void")
+    return [{ type: "merge", collateral, conditionId, shares: min(held.yes, held.no) }];
+  const resolve: Step[] = isResolved
+    ? []
+    : [{ type: "resolve", questionId, question: hexToString(question) }];
+  return [...resolve, { type: "redeem", collateral, conditionId }];
+}

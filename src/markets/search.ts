@@ -1,0 +1,67 @@
+import { describeError } from "../errors.js";
+import type { Head } from "../wallet/rpc.js";
+import { selectMarkets } from "./catalogue.js";
+import { discoverMarkets } from "./discover.js";
+import type { Omen } from "./omen.js";
+import { type LiveMarket, readMarkets } from "./readMarkets.js";
+import { whyNotBuy } from "./vet.js";
+
+/** Markets that can be bought now: the best matches of `query` first, else the soonest to close. */
+export async function searchMarkets(
+  omen: Omen,
+  { query = "", head }: { query?: string | undefined; head?: Head | undefined } = {},
+): Promise<LiveMarket[]> {
+  const now = head ?? (await omen.rpc.getHead());
+  const failure = await discoverMarkets(omen, now).then(
+    () => undefined,
+    (error: unknown) => error,
+  );
+  const open = await selectMarkets(omen.store)
+    .where("closesAt", ">", now.time)
+    .where("flaw", "is", null)
+    .orderBy("closesAt")
+    .orderBy("address")
+    .execute();
+  // With nothing known, a failed search must not read as "there are no markets".
+  if (failure && open.length === 0) throw failure;
+  if (failure)
+    omen.notice(
+      `New markets could not be looked for (${describeError(failure)}). Only known ones are listed.`,
+    );
+
+  const live = await readMarkets(omen, { markets: rankByWords(open, query), block: now.number });
+  return live.filter((market) => !whyNotBuy(market, omen.rules));
+}
+
+/** Keeps the titles that have a word of the query, those with more and rarer words first. */
+export function rankByWords<item extends { title: string }>(
+  items: readonly item[],
+  query: string,
+): item[] {
+  const wanted = [...new Set(wordsOf(query))].slice(0, 20);
+  if (wanted.length === 0) return [...items];
+  const scored = items.map((item) => ({ item, words: wordsOf(item.title), score: 0 }));
+  for (const word of wanted) {
+    const matches = scored.filter(({ words }) =>
+      words.some((it) => it === word || (word.length > 3 && it.startsWith(word))),
+    );
+    for (const match of matches) match.score += Math.log(1 + items.length / matches.length);
+  }
+  return scored
+    .filter(({ score }) => score > 0)
+    .sort((a, b) => b.score - a.score)
+    .map(({ item }) => item);
+}
+
+const FILLERS = new Set("a an and at be by for in is of on or the to will".split(" "));
+
+/** Lower case, without accents, and singular. */
+function wordsOf(text: string): string[] {
+  const words =
+    text
+      .normalize("NFKD")
+      .replace(/\p{M}/gu, "")
+      .toLowerCase()
+      .match(/[\p{L}\p{N}]+/gu) ?? [];
+  return words.filter((word) => !FILLERS.has(word)).map((word) => word.replace(/(?<=...)s$/, ""));
+}

@@ -1,0 +1,26 @@
+import type { Settings } from "../settings.js";
+import type { Alert } from "../store/alerts.js";
+import type { Lease } from "../store/lease.js";
+import type { Store } from "../store/store.js";
+import type { Facts, Limits } from "./guard.js";
+import type { Signer } from "./journal.js";
+import type { Cap, Payment } from "./payment.js";
+import type { Rpc } from "./rpc.js";
+
+/** What the wallet works with. It holds the signer, so it never leaves this room. */
+export type WalletClient = {
+  store: Store;
+  rpc: Rpc;
+  signer: Signer;
+  lease: Lease;
+  limits: Limits & Pick<Settings, "RECEIPT_SECONDS">;
+  /** Once it aborts, no payment begins and none is waited for. */
+  signal?: AbortSignal | undefined;
+  /** The waking that the journal credits payments to. */
+  getWaking(): number | undefined;
+  /** What has been spent on thinking, ever. */
+  getThinking(): Promise<bigint>;
+  /** Further bounds on a stake, from the books and the track record. */
+  getCaps(payment: Payment, facts: Facts): Promise<Cap[]>;
+  alert(alert: Alert): Promise<void>;
+};

@@ -1,0 +1,118 @@
+import { describeError, TransientError } from "../errors.js";
+import { readBody } from "../readBody.js";
+
+const MAX_REPLY_BYTES = 10 * 1024 * 1024;
+const MAX_BATCH = 20;
+const TIMEOUT_MS = 15_000;
+
+export type RpcRequest = { method: string; params?: unknown };
+
+/** One RPC server. Requests made in the same tick share a round trip. */
+export type Endpoint = {
+  /** Its host, which is safe to show. A path or query may hold a key. */
+  name: string;
+  request(request: RpcRequest): Promise<unknown>;
+};
+
+/** The server answered, with an error of its own. */
+export class RpcReplyError extends TransientError {
+  readonly code: number | undefined;
+  readonly data: unknown;
+
+  constructor({ code, message, data }: { code?: number; message?: unknown; data?: unknown }) {
+    super(String(message ?? "an error with no message").slice(0, 300));
+    this.code = code;
+    this.data = data;
+  }
+}
+
+type Reply = {
+  id?: unknown;
+  result?: unknown;
+  error?: ConstructorParameters<typeof RpcReplyError>[0];
+};
+type Waiting = { body: RpcRequest & { jsonrpc: "2.0"; id: number }; resolve(reply: unknown): void };
+
+export function createEndpoint(
+  address: string,
+  { signal }: { signal?: AbortSignal | undefined },
+): Endpoint {
+  const url = new URL(address);
+  const headers: Record<string, string> = { "content-type": "application/json" };
+  if (url.username || url.password) {
+    const login = `${decodeURIComponent(url.username)}:${decodeURIComponent(url.password)}`;
+    headers.authorization = `Basic ${Buffer.from(login).toString("base64")}`;
+    url.username = url.password = "";
+  }
+  let id = 0;
+  let batches = true;
+  let queue: Waiting[] = [];
+
+  async function post(body: unknown): Promise<unknown> {
+    // `fetch` has no timeout for a body that stalls half-way. A signal covers that too.
+    const abort = new AbortController();
+    const stop = () => abort.abort(new Error("no reply in time"));
+    const timer = setTimeout(stop, TIMEOUT_MS);
+    signal?.addEventListener("abort", stop);
+    try {
+      if (signal?.aborted) stop();
+      const response = await fetch(url, {
+        method: "POST",
+        headers,
+        body: JSON.stringify(body),
+        signal: abort.signal,
+      });
+      const text = await readBody(response, { maxBytes: MAX_REPLY_BYTES });
+      if (response.status === 429 || response.status >= 500)
+        throw new Error(`HTTP ${response.status}`);
+      return parseReply(text) ?? { error: { message: `HTTP ${response.status} without JSON` } };
+    } catch (error) {
+      const code = (error as { cause?: { code?: string } }).cause?.code;
+      throw new TransientError(`The RPC at ${url.host} failed: ${code ?? describeError(error)}.`);
+    } finally {
+      clearTimeout(timer);
+      signal?.removeEventListener("abort", stop);
+    }
+  }
+
+  function flush(): void {
+    const waiting = queue;
+    queue = [];
+    while (waiting.length > 0) {
+      const batch = waiting.splice(0, batches ? MAX_BATCH : 1);
+      const replies =
+        batch.length > 1 ? post(batch.map(({ body }) => body)) : Promise.resolve(undefined);
+      for (const { body, resolve } of batch) {
+        resolve(
+          replies.then((all) => {
+            const reply = Array.isArray(all) && all.find((it: Reply | null) => it?.id === body.id);
+            if (!reply && batch.length > 1) batches = false;
+            return reply || post(body);
+          }),
+        );
+      }
+    }
+  }
+
+  return {
+    name: url.host,
+    async request({ method, params = [] }) {
+      const reply = (await new Promise((resolve) => {
+        if (queue.push({ body: { jsonrpc: "2.0", id: ++id, method, params }, resolve }) === 1)
+          setImmediate(flush);
+      })) as Reply;
+      if (reply.error) throw new RpcReplyError(reply.error);
+      if (reply.result === undefined)
+        throw new TransientError(`The RPC at ${url.host} sent a reply with no result.`);
+      return reply.result;
+    },
+  };
+}
+
+function parseReply(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}

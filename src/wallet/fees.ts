@@ -1,0 +1,55 @@
+import { max, min, sum } from "../amounts.js";
+import type { Settings } from "../settings.js";
+import { GAS_LIMITS, type Step } from "./steps.js";
+
+/** In wei for each unit of gas. */
+export type Fees = { maxFeePerGas: bigint; maxPriorityFeePerGas: bigint };
+type FeeLimits = Pick<Settings, "MIN_TIP_GWEI" | "MAX_FEE_GWEI">;
+
+/** How often a payment's fee may double before it is given up. */
+export const MAX_BUMPS = 3;
+export const CANCEL_GAS = 21_000n;
+
+/** The fee of a first attempt. It starts at the floor: an RPC's suggestion could be anything. */
+export function openingFees(baseFee: bigint, limits: FeeLimits): Fees {
+  const maxFeePerGas = min(2n * baseFee + limits.MIN_TIP_GWEI, limits.MAX_FEE_GWEI);
+  return { maxFeePerGas, maxPriorityFeePerGas: min(limits.MIN_TIP_GWEI, maxFeePerGas) };
+}
+
+/** Twice the fee, within the ceiling. */
+export function doubleFees(fees: Fees, limits: FeeLimits): Fees {
+  const maxFeePerGas = min(2n * fees.maxFeePerGas, limits.MAX_FEE_GWEI);
+  return {
+    maxFeePerGas,
+    maxPriorityFeePerGas: min(max(2n * fees.maxPriorityFeePerGas, 1n), maxFeePerGas),
+  };
+}
+
+/** What gas costs at the moment, for planning a payment and for guarding it. */
+export type GasPrices = {
+  /** These steps at their gas limits and the opening fee. */
+  likely(steps: readonly Step["type"][]): bigint;
+  /** The same after every bump, or after being cancelled at the ceiling if that costs more. */
+  worst(steps: readonly Step["type"][]): bigint;
+};
+
+export function gasPrices(baseFee: bigint, limits: FeeLimits): GasPrices {
+  const { maxFeePerGas } = openingFees(baseFee, limits);
+  const bumped = min(maxFeePerGas << BigInt(MAX_BUMPS), limits.MAX_FEE_GWEI);
+  const cancel = CANCEL_GAS * limits.MAX_FEE_GWEI;
+  return {
+    likely: (steps) => sum(steps.map((step) => GAS_LIMITS[step] * maxFeePerGas)),
+    worst: (steps) => sum(steps.map((step) => max(GAS_LIMITS[step] * bumped, cancel))),
+  };
+}
+
+/** The native xDAI to keep: `RESERVE_XDAI`, or the gas to exit every position if that is more. */
+export function reserveFor(
+  positions: number,
+  { prices, limits }: { prices: GasPrices; limits: Pick<Settings, "RESERVE_XDAI"> },
+): bigint {
+  return max(
+    limits.RESERVE_XDAI,
+    BigInt(positions) * prices.likely(["resolve", "redeem", "unsave"]),
+  );
+}

@@ -1,0 +1,65 @@
+import { max, min, ONE } from "../amounts.js";
+import { contracts } from "../gnosis.js";
+import { type Account, worth } from "./account.js";
+import type { GasPrices } from "./fees.js";
+import type { Step } from "./steps.js";
+
+/** Every step that funding can add. */
+export const FUNDING_STEPS: readonly Step["type"][] = ["unwrap", "approve", "unsave", "save"];
+
+/**
+ * Puts before `steps` what it takes to pay for them and still hold `reserve`: only what is missing
+ * is wrapped, and savings are touched last. With too little to go round it plans what it can, and
+ * the guard says no.
+ */
+export function fundSteps(
+  account: Account,
+  options: { steps: readonly Step[]; reserve: bigint; prices: GasPrices },
+): Step[] {
+  const { reserve, prices } = options;
+  const steps = [...options.steps];
+  let { wxdai, sdai } = account;
+
+  const buy = steps.find((step) => step.type === "buy");
+  if (buy?.collateral === contracts.wxdai) {
+    if (buy.amount > wxdai) steps.unshift({ type: "wrap", amount: buy.amount - wxdai });
+    wxdai = max(0n, wxdai - buy.amount);
+  } else if (buy) {
+    // The vault's rate can rise before the deposit lands, so ask for 0.05% more.
+    const missing = worth(buy.amount - sdai, account.sdaiRate);
+    if (buy.amount > sdai) steps.unshift({ type: "save", amount: missing + missing / 2_000n + 2n });
+    sdai = max(0n, sdai - buy.amount);
+  }
+
+  const shortfall = () => reserve - nativeAfter(account, { steps, prices });
+  if (shortfall() > 0n && wxdai > prices.worst(["unwrap"]))
+    steps.unshift({ type: "unwrap", amount: wxdai });
+  const unsaveGas = prices.worst(["approve", "unsave"]);
+  if (shortfall() > 0n && worth(sdai, account.sdaiRate) > unsaveGas) {
+    steps.unshift(
+      ...unsaveSteps(min(sdai, ((shortfall() + unsaveGas + 1n) * ONE) / account.sdaiRate + 1n)),
+    );
+  }
+  return steps;
+}
+
+export function unsaveSteps(shares: bigint): Step[] {
+  return [
+    { type: "approve", token: contracts.sdai, spender: contracts.sdaiAdapter, amount: shares },
+    { type: "unsave", shares },
+  ];
+}
+
+/** The least native xDAI that can be left once all of `steps` are mined. */
+export function nativeAfter(
+  account: Account,
+  { steps, prices }: { steps: readonly Step[]; prices: GasPrices },
+): bigint {
+  let native = account.xdai - prices.worst(steps.map((step) => step.type));
+  for (const step of steps) {
+    if (step.type === "send" || step.type === "wrap" || step.type === "save") native -= step.amount;
+    if (step.type === "unwrap") native += step.amount;
+    if (step.type === "unsave") native += worth(step.shares, account.sdaiRate);
+  }
+  return native;
+}
