@@ -1,0 +1,102 @@
+import type { Brain, Decide, Decision, View } from "../../engine/brain.js";
+import { clip } from "../../engine/values.js";
+import { UsageError } from "../../errors.js";
+import { readText } from "../../texts.js";
+import type { Answer } from "./apis.js";
+import { OverflowError } from "./faults.js";
+import { createHistory } from "./history.js";
+import type { Model } from "./model.js";
+import { PROTOCOLS, type Turn } from "./protocols.js";
+import { estimateRequest } from "./request.js";
+
+export type LlmBrainOptions = {
+  model: Model;
+  protocol: keyof typeof PROTOCOLS;
+  /** The largest request, tool definitions included. The reply comes on top. */
+  maxContextTokens: number;
+};
+
+/** The least room in which a model can still see what its last call did. */
+const MIN_ROOM_TOKENS = 200;
+const MAX_OVERFLOWS = 4;
+
+/** A brain that asks a language model for each step. */
+export function llmBrain(options: LlmBrainOptions): Brain {
+  return { name: "llm", model: options.model.name, start: () => converse(options) };
+}
+
+function converse({ model, maxContextTokens, ...options }: LlmBrainOptions): Decide {
+  const protocol = PROTOCOLS[options.protocol];
+  const history = createHistory();
+  const ids = new Set<string>();
+  let pending: Turn | undefined;
+  // Real tokens for each estimated one. It only rises: a server that truncates reports too few.
+  let density = 1;
+  let overflowed = Number.POSITIVE_INFINITY;
+
+  function remember({ calls, record }: Turn, { results, functions }: View): void {
+    const changes = calls.flatMap(({ name }, i) => {
+      const { effect = "read" } = functions.find((spec) => spec.name === name) ?? {};
+      const result = results[i];
+      return result?.ok && effect !== "read" ? [clip(`${name}: ${result.output}`, 200)] : [];
+    });
+    history.add(record(results), changes);
+  }
+
+  async function ask(view: View, overflows = 0): Promise<Answer | undefined> {
+    const { briefing, signal } = view;
+    const { instructions, tools } = protocol.offer(view.functions);
+    // The agent rewrites the end of its prompt, so all that never changes stands before it.
+    const system = `${instructions}\n\n${view.system}`;
+    const fixed = estimateRequest({ system, tools, messages: [{ role: "user", text: briefing }] });
+    const room = maxContextTokens / density - fixed;
+    if (room < MIN_ROOM_TOKENS) throw tooSmall(fixed * density, maxContextTokens);
+
+    const messages = history.fit(briefing, Math.min(room, overflowed));
+    const request = { system, tools, messages, signal };
+    const estimate = estimateRequest(request);
+    if (estimate * density > view.tokensLeft) return undefined;
+    try {
+      const answer = await model.complete(request, { onUsage: view.addUsage });
+      const measured = answer.usage.inputTokens / estimate;
+      if (measured > density) density = measured * 1.05;
+      return answer;
+    } catch (error) {
+      const canShrink = estimate - fixed > MIN_ROOM_TOKENS && overflows < MAX_OVERFLOWS;
+      if (!(error instanceof OverflowError && canShrink)) throw error;
+      overflowed = Math.max(MIN_ROOM_TOKENS, (estimate - fixed) / 2);
+      return ask(view, overflows + 1);
+    }
+  }
+
+  function reject({ text, calls }: Answer, problem: string): Decision {
+    const written = calls.map((call) => `${call.name} ${call.arguments}`);
+    const said = [text, ...written].join("\n").trim();
+    history.add([
+      { role: "assistant", text: clip(said, 400) || "(nothing)" },
+      { role: "user", text: readText("protocols/retry", { problem, call: protocol.unit }) },
+    ]);
+    return { type: "invalid", problem, text: said };
+  }
+
+  return async (view) => {
+    if (pending) remember(pending, view);
+    pending = undefined;
+    const answer = await ask(view);
+    if (!answer) return { type: "exhausted" };
+    if (answer.isCutOff) return reject(answer, "The reply was cut off. Be shorter.");
+    try {
+      pending = protocol.read(answer, { functions: view.functions, ids });
+      return { type: "calls", calls: pending.calls, text: pending.text };
+    } catch (error) {
+      if (error instanceof UsageError) return reject(answer, error.message);
+      throw error;
+    }
+  };
+}
+
+function tooSmall(needed: number, limit: number): UsageError {
+  return new UsageError(
+    `The prompt, Functions and briefing take about ${Math.ceil(needed)} tokens, which leaves no room in MAX_CONTEXT_TOKENS (${limit}). Raise it, or switch on fewer FUNCTIONS.`,
+  );
+}

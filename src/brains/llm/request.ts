@@ -1,0 +1,48 @@
+/** The most tokens that one reply may take, hidden reasoning included. */
+export const MAX_REPLY_TOKENS = 4096;
+
+export type ToolCall = { id: string; name: string; arguments: string };
+
+export type Message =
+  | { role: "user"; text: string }
+  | { role: "assistant"; text: string; calls?: readonly ToolCall[] }
+  | { role: "tool"; id: string; text: string };
+
+export type Tool = { name: string; description: string; parameters: object };
+
+/** A request in terms that both APIs can express. */
+export type ModelRequest = {
+  system: string;
+  messages: readonly Message[];
+  tools?: readonly Tool[] | undefined;
+  /** Left out for a model that rejects it. */
+  temperature?: number | undefined;
+  signal?: AbortSignal | undefined;
+};
+
+// Letters and digits mixed (hex, ids), words, ASCII symbols, runs of space, anything else.
+const PIECES = /([a-z]*\d[a-z\d]*)|([a-z]+)|([!-/:-@[-`{-~]+)|(\s{2,}|\n)|[^ ]/gi;
+const MESSAGE_TOKENS = 8;
+
+/** Errs on the high side, also for hex, digits and CJK, which take several times their share. */
+export function estimateText(text: string): number {
+  let tokens = 0;
+  for (const [{ length }, dense, word, symbols, space] of text.matchAll(PIECES)) {
+    if (dense) tokens += length;
+    else if (word) tokens += Math.ceil(length > 14 ? length * 0.7 : length / 5);
+    else if (symbols || space) tokens += Math.ceil(length / 2);
+    else tokens += 2;
+  }
+  return Math.max(tokens, Math.ceil(text.length / 3.5));
+}
+
+export function estimateMessages(messages: readonly Message[]): number {
+  return messages.reduce((total, { role: _, text, ...rest }) => {
+    return total + MESSAGE_TOKENS + estimateText(text) + estimateText(JSON.stringify(rest));
+  }, 0);
+}
+
+export function estimateRequest({ system, messages, tools = [] }: ModelRequest): number {
+  const definitions = estimateText(JSON.stringify(tools)) + tools.length * MESSAGE_TOKENS;
+  return MESSAGE_TOKENS + estimateText(system) + definitions + estimateMessages(messages);
+}
