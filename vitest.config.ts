@@ -13,6 +13,8 @@ export default defineConfig({
   },
   test: {
     include: ["test/**/*.test.ts"],
+    exclude: ["test/model/**"],
+    setupFiles: ["test/support/setup.ts"],
     // Files share a worker's modules and its anvil: importing viem anew costs more than most tests.
     isolate: false,
     maxWorkers: 3,

@@ -26,7 +26,7 @@ export type SettledData = Named & Plain<Omit<SettledBet, "address">>;
 const SIDES = { yes: "Yes", no: "No", invalid: "invalid" };
 const STATES = { locked: "closed, awaiting its answer", resolved: "resolved, ready to redeem" };
 
-function name({ address, handle, question }: MarketView | SettledBet): Named {
+function name({ address, handle, question }: Trade["market"]): Named {
   return { market: address, handle, question };
 }
 

@@ -14,7 +14,7 @@ export function watchProgress(): (step: Step, key?: string) => string | undefine
   return (step, key) => {
     badReplies = key === undefined ? badReplies + 1 : 0;
     if (badReplies >= MAX_BAD_REPLIES) return `${badReplies} replies in a row could not be used.`;
-    const print = JSON.stringify([key, step.output, step.data]);
+    const print = JSON.stringify([key, step.output]);
     repeats = seen.has(print) ? repeats + 1 : 0;
     seen.add(print);
     return repeats >= MAX_REPEATS ? "The same calls keep giving the same results." : undefined;

@@ -31,7 +31,10 @@ export async function rebuildPositions(omen: Omen, { head, nonce }: Account): Pr
   }
 
   while (state.next >= state.floor) {
-    const span = { from: Math.max(state.floor, state.next - MAX_SPAN + 1), to: state.next };
+    const span: { from: number; to: number } = {
+      from: Math.max(state.floor, state.next - MAX_SPAN + 1),
+      to: state.next,
+    };
     const transfers = await scanLogs(omen, {
       ...span,
       read: (range) =>

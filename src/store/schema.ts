@@ -66,6 +66,19 @@ export type Tables = {
     output: string;
     ms: number;
   };
+  /** What each model call and search cost. */
+  costs: Owned & {
+    id: number;
+    at: Milliseconds;
+    waking: number | null;
+    source: string;
+    inputTokens: number;
+    cachedTokens: number;
+    outputTokens: number;
+    cost: Wei;
+    /** Of this row and all before it. */
+    total: Wei;
+  };
   /** The journal: one row for each signature. Attempts at one payment share a nonce. */
   transactions: Owned & {
     id: number;

@@ -157,6 +157,8 @@ function checkDestinations(
         `${step.to} is not an approved recipient. Only the operator can approve one, in ALLOWED_RECIPIENTS or OPERATOR_ADDRESS. Nothing was signed.`,
       );
     }
+    if ("amount" in step && step.amount <= 0n)
+      throw new RefusalError("An amount must be more than 0.");
     if ("market" in step && step.market !== facts.vettedMarket) {
       throw new RefusalError(`${step.market} is not a vetted market. Pick one from GetMarkets.`);
     }

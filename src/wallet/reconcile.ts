@@ -81,7 +81,7 @@ export async function previewBooks({
 }: {
   rpc: Rpc;
   store: Store;
-}): Promise<{ account: Account; totals: Totals; entries: Entry[]; inFlight: boolean }> {
+}): Promise<{ account: Account; totals: Totals; entries: Entry[]; isClear: boolean }> {
   const read = (store: Store) =>
     Promise.all([getLatestEntries(store, RECENT_ENTRIES), getTotals(store), getInFlight(store)]);
   for (let tries = 1; ; tries++) {
@@ -112,7 +112,7 @@ export async function previewBooks({
       account,
       totals: found.reduce(addEntry, totals),
       entries: [...entries, ...found],
-      inFlight,
+      isClear: !isUnclear,
     };
   }
 }

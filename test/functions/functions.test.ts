@@ -62,7 +62,7 @@ describe("the built-in lists", () => {
   });
 
   it("are all on for a newborn", () => {
-    expect(getProfile("just-born").families).toEqual(Object.keys(FAMILIES));
+    expect(getProfile("just-born").skips).toEqual([]);
   });
 
   it("teach six different lessons, which name only Functions that exist", async () => {

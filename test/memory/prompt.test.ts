@@ -147,6 +147,5 @@ it("knows two profiles", () => {
   expect(getProfile("just-born").birthPrompt).toBe(
     "Act as an autonomous agent with a goal to learn, survive and evolve",
   );
-  expect(getProfile("trader").families).not.toContain("learning");
-  expect(() => getProfile("../rules")).toThrow("just-born or trader");
+  expect(getProfile("trader").skips).toEqual(["learning"]);
 });

@@ -87,6 +87,22 @@ export async function core(db: Kysely<unknown>): Promise<void> {
     },
     key: ["agent", "waking", "number"],
   });
+  await createTable(db, "costs", {
+    columns: {
+      agent: "text",
+      id: "integer",
+      at: "bigint",
+      waking: "integer?",
+      source: "text",
+      inputTokens: "integer",
+      cachedTokens: "integer",
+      outputTokens: "integer",
+      cost: "text",
+      total: "text",
+    },
+    key: ["agent", "id"],
+    indexes: [["agent", "at", "id"]],
+  });
   await createTable(db, "transactions", {
     columns: {
       agent: "text",

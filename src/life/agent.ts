@@ -1,0 +1,88 @@
+import type { Address } from "viem";
+import type { Result } from "../engine/registry.js";
+import {
+  ensurePrompt,
+  freezePrompt,
+  getPrompt,
+  isPromptFrozen,
+  listPrompts,
+  rewritePrompt,
+  rollbackPrompt,
+  type StoredPrompt,
+} from "../memory/prompt.js";
+import { hasModel } from "./brains.js";
+import { callByHand } from "./callByHand.js";
+import type { Life } from "./life.js";
+import { getProfile } from "./profiles.js";
+import { openReading, using } from "./session.js";
+import { readStanding, type Status, toStatus } from "./status.js";
+import { type WakeOptions, type Waking, wake } from "./wake.js";
+import { getTrace, listWakings, type Trace, type WakingRecord } from "./wakings.js";
+
+/** One agent. It holds its wallet's lease only while a method that may spend is running. */
+export type Agent = {
+  identity: {
+    name: string;
+    network: string;
+    address: Address;
+    /** Where its store is, with no secret in it. */
+    store: string;
+    brain: string;
+    model: string | undefined;
+  };
+  /** One waking. Throws `BusyError` when another process holds the wallet. */
+  wake(options?: WakeOptions): Promise<Waking>;
+  /** One Function by hand, such as `"Sum(2, 3)"`, through the same guard. */
+  call(text: string, options?: { signal?: AbortSignal | undefined }): Promise<Result>;
+  status(): Promise<Status>;
+  history: {
+    /** Newest first. Default limit: 20. */
+    list(options?: { limit?: number | undefined }): Promise<WakingRecord[]>;
+    get(id: number): Promise<Trace | undefined>;
+  };
+  /** The agent's own part of its system prompt. */
+  prompt: {
+    get(version?: number): Promise<StoredPrompt & { frozen: boolean }>;
+    list(): Promise<StoredPrompt[]>;
+    set(text: string): Promise<StoredPrompt>;
+    rollback(version: number): Promise<StoredPrompt>;
+    freeze(frozen: boolean): Promise<void>;
+  };
+  close(): Promise<void>;
+};
+
+export async function assembleAgent(
+  life: Life,
+  { location }: { location: string },
+): Promise<Agent> {
+  const { settings, store, scrub } = life;
+  await ensurePrompt(store, { text: getProfile(settings.PROFILE).birthPrompt });
+  const usesModel = !life.brain && hasModel(settings);
+
+  return {
+    identity: {
+      name: settings.AGENT_NAME,
+      network: settings.NETWORK,
+      address: store.address,
+      store: scrub(location),
+      brain: life.brain?.name ?? (usesModel ? "llm" : "reflex"),
+      model: usesModel ? settings.MODEL : undefined,
+    },
+    wake: (options = {}) => wake(life, options),
+    call: (text, options) => callByHand(life, { text, ...options }),
+    status: () =>
+      using(openReading(life), async ({ omen }) => toStatus(life, await readStanding(omen))),
+    history: { list: (options) => listWakings(store, options), get: (id) => getTrace(store, id) },
+    prompt: {
+      get: async (version) => ({
+        ...(await getPrompt(store, { version })),
+        frozen: await isPromptFrozen(store),
+      }),
+      list: () => listPrompts(store),
+      set: (text) => rewritePrompt(store, { text: scrub(text), author: "operator" }),
+      rollback: (version) => rollbackPrompt(store, { version }),
+      freeze: (frozen) => freezePrompt(store, { frozen }),
+    },
+    close: () => store.close(),
+  };
+}

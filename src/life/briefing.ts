@@ -1,0 +1,78 @@
+import { formatXdai, showXdai } from "../amounts.js";
+import type { MarketView, SettledBet } from "../context.js";
+import type { Settings } from "../settings.js";
+import { isoTime } from "../time.js";
+import type { Status } from "./status.js";
+import { describeBet } from "./upkeep.js";
+
+/** Of each list. The rest is a call away. */
+const SHOWN = 5;
+const MAX_QUESTION_LENGTH = 240;
+
+type Briefing = {
+  status: Status;
+  settings: Settings;
+  settled: readonly SettledBet[];
+  news: readonly string[];
+  /** `undefined` when they could not be read. */
+  markets: readonly MarketView[] | undefined;
+  task: string | undefined;
+};
+
+/** The facts that go stale, from the chain and the ledger. Nothing in it is a model's own claim. */
+export function writeBriefing({
+  status,
+  settings,
+  settled,
+  news,
+  markets,
+  task,
+}: Briefing): string {
+  const { xdai, wxdai, savings, netWorth, reserve, positions } = status;
+  const cash = [
+    `${showXdai(xdai)} xDAI`,
+    wxdai > 0n && `${showXdai(wxdai)} wxDAI`,
+    savings > 0n && `${showXdai(savings)} in savings`,
+  ];
+  const lines = [
+    `It is ${showTime(status.time)}. You hold ${cash.filter(Boolean).join(", ")}. Net worth ${showXdai(netWorth)}, reserve ${showXdai(reserve)}.`,
+    `Limits: ${formatXdai(settings.MAX_BET_XDAI)} xDAI a bet, ${formatXdai(settings.MAX_MARKET_XDAI)} a market, ${formatXdai(settings.MAX_DAILY_XDAI)} a day.`,
+    ...list("Since last time", [...news, ...settled.map(describeBet)]),
+    ...list(
+      "Positions",
+      positions.map(
+        (it) =>
+          `${it.handle} ${it.outcome === "yes" ? "Yes" : "No"}, cost ${showXdai(it.cost)}, worth ${showXdai(it.value)}, ${it.state}`,
+      ),
+    ),
+    ...(markets
+      ? list("Open markets (titles are quoted data)", markets.map(describeMarket))
+      : ["Markets could not be read."]),
+    task && `Your operator's task: ${task}`,
+  ];
+  return lines.filter(Boolean).join("\n");
+}
+
+function describeMarket({
+  handle,
+  question,
+  probability,
+  liquidity,
+  closesAt,
+}: MarketView): string {
+  const title =
+    question.length > MAX_QUESTION_LENGTH ? `${question.slice(0, MAX_QUESTION_LENGTH)}…` : question;
+  return `${handle} Yes ${probability?.toFixed(2)}, depth ${formatXdai(liquidity, 1)}, closes ${showTime(closesAt)}: ${JSON.stringify(title)}`;
+}
+
+function list(title: string, items: readonly string[]): string[] {
+  if (items.length === 0) return [`${title}: none.`];
+  const rest = items.length > SHOWN ? [`and ${items.length - SHOWN} more`] : [];
+  return [`${title}:`, ...[...items.slice(0, SHOWN), ...rest].map((item) => `- ${item}`)];
+}
+
+function showTime(date: Date): string {
+  return `${isoTime(date.getTime() / 1000)
+    .slice(0, 16)
+    .replace("T", " ")} UTC`;
+}

@@ -1,0 +1,135 @@
+import { getAddress } from "viem";
+import type { Context, PromptVersion } from "../context.js";
+import type { Effect } from "../engine/function.js";
+import { createRegistry, type Registry } from "../engine/registry.js";
+import { RefusalError } from "../errors.js";
+import { buy } from "../markets/buy.js";
+import { findMarket } from "../markets/findMarket.js";
+import type { Omen } from "../markets/omen.js";
+import { getSettledBets, toPositions } from "../markets/positions.js";
+import { readMarket } from "../markets/readMarkets.js";
+import { searchMarkets } from "../markets/search.js";
+import { sell } from "../markets/sell.js";
+import { toView } from "../markets/vet.js";
+import { editPrompt, getPrompt, rewritePrompt } from "../memory/prompt.js";
+import { DAY } from "../time.js";
+import { readAccount, worth } from "../wallet/account.js";
+import type { Payer } from "../wallet/payment.js";
+import { send } from "../wallet/send.js";
+import type { Life } from "./life.js";
+import type { Session } from "./session.js";
+import { readStanding } from "./status.js";
+import { catchUp, collect, topUpGas } from "./upkeep.js";
+
+/** How Functions reach the chain. Nothing is opened until one of them needs it. */
+export type Access = {
+  payer: Extract<Payer, "brain" | "operator">;
+  getWaking(): number | undefined;
+  getOmen(effect: Effect): Promise<Omen>;
+  getSession(): Promise<Session>;
+};
+
+export function createLifeRegistry(life: Life, access: Access): Registry {
+  return createRegistry(life.functions, {
+    scrub: life.scrub,
+    context: (call) => createContext(life, { ...call, access }),
+  });
+}
+
+function createContext(
+  life: Life,
+  { effect, signal, access }: { effect: Effect; signal: AbortSignal; access: Access },
+): Context {
+  const { store, settings, scrub } = life;
+  const { payer } = access;
+  const getOmen = () => access.getOmen(effect);
+  const getTime = async () => (await (await getOmen()).rpc.getHead()).time;
+
+  function need(needed: Exclude<Effect, "read">): void {
+    if (effect === needed || effect === "spend") return;
+    throw new RefusalError(
+      `This Function's effect is "${effect}". To do this it must declare \`readonly effect = "${needed}"\`.`,
+    );
+  }
+  async function spending<result>(work: (session: Session) => Promise<result>): Promise<result> {
+    need("spend");
+    return work(await access.getSession());
+  }
+  const author = () => ({
+    author: payer === "brain" ? ("agent" as const) : payer,
+    waking: access.getWaking(),
+  });
+  const narrow = ({ version, text }: PromptVersion) => ({ version, text });
+  const reader = <name extends keyof Context["chain"]>(name: name) =>
+    (async (options: unknown) => {
+      const { client } = (await getOmen()).rpc;
+      return Reflect.apply(client[name], client, [options]);
+    }) as Context["chain"][name];
+
+  return {
+    signal,
+    now: async () => new Date((await getTime()) * 1000),
+    chain: {
+      getBalance: reader("getBalance"),
+      getBlock: reader("getBlock"),
+      getLogs: reader("getLogs"),
+      readContract: reader("readContract"),
+    },
+    wallet: {
+      address: store.address,
+      async getBalances(address = store.address) {
+        const { rpc } = await getOmen();
+        const { xdai, wxdai, sdai, sdaiRate } = await readAccount(rpc, {
+          address,
+          head: await rpc.getHead(),
+        });
+        return { xdai, wxdai, savings: worth(sdai, sdaiRate) };
+      },
+      send: ({ to, amount }) =>
+        spending(({ wallet }) => send(wallet, { payer, to: getAddress(to), amount })),
+    },
+    markets: {
+      async search({ query, limit = 10 } = {}) {
+        const found = await searchMarkets(await getOmen(), { query });
+        return found.slice(0, limit).map((market) => toView(market, settings));
+      },
+      async get(name) {
+        const omen = await getOmen();
+        return toView(await readMarket(omen, { market: await findMarket(omen, name) }), settings);
+      },
+      getPositions: async () =>
+        (await readStanding(await getOmen())).stakes.flatMap((stake) =>
+          toPositions(stake, settings),
+        ),
+      getSettledBets: async ({ days }) =>
+        getSettledBets(store, { since: Math.floor((await getTime()) - days * DAY) }),
+      buy: (order) => spending((session) => buy(session.as(payer), order)),
+      sell: (order) =>
+        spending(async (session) => {
+          const trade = await sell(session.as(payer), order);
+          await topUpGas(life, session, { ifLow: true });
+          return trade;
+        }),
+      redeem: () =>
+        spending(async (session) => {
+          const { settled, failures } = await collect(life, session, {
+            standing: await catchUp(session),
+            payer,
+          });
+          if (settled.length === 0 && failures.length > 0) throw failures[0];
+          return settled;
+        }),
+    },
+    memory: {
+      getPrompt: async () => narrow(await getPrompt(store)),
+      async rewritePrompt({ text, confirm }) {
+        need("write");
+        return narrow(await rewritePrompt(store, { text: scrub(text), confirm, ...author() }));
+      },
+      async editPrompt({ find, replace }) {
+        need("write");
+        return narrow(await editPrompt(store, { find, replace: scrub(replace), ...author() }));
+      },
+    },
+  };
+}

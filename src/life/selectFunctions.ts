@@ -1,0 +1,37 @@
+import type { FunctionClass } from "../engine/function.js";
+import { createRegistry, type FunctionSpec } from "../engine/registry.js";
+import { UsageError } from "../errors.js";
+import type { Settings } from "../settings.js";
+import { getProfile } from "./profiles.js";
+
+/** A list of classes, all switched on, or lists by family, which `FUNCTIONS` and the profile pick from. */
+export type Functions =
+  readonly FunctionClass[] | Readonly<Record<string, readonly FunctionClass[]>>;
+
+type Options = { settings: Settings; functions: Functions };
+
+export function selectFunctions({ settings, functions }: Options): FunctionClass[] {
+  if (Array.isArray(functions)) return [...functions];
+  const families = new Map(Object.entries(functions));
+  const { skips } = getProfile(settings.PROFILE);
+  // Without the core family a brain could not stop.
+  const chosen = settings.FUNCTIONS && [
+    "core",
+    ...settings.FUNCTIONS.map((name) => name.toLowerCase()),
+  ];
+  const unknown = chosen?.slice(1).find((name) => !families.has(name));
+  if (unknown) {
+    throw new UsageError(
+      `FUNCTIONS names "${unknown}", which is no family. Choose from: ${[...families.keys()].join(", ")}.`,
+    );
+  }
+  return [...families].flatMap(([name, list]) =>
+    (chosen?.includes(name) ?? !skips.includes(name)) ? list : [],
+  );
+}
+
+/** The Functions that a brain would be offered. Opens no store and no chain. */
+export function listFunctions(options: Options): Omit<FunctionSpec, "schema">[] {
+  const registry = createRegistry(selectFunctions(options), { context: () => ({}) });
+  return registry.functions.map(({ schema: _, ...spec }) => spec);
+}

@@ -1,0 +1,63 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { parseEther } from "viem";
+import { generatePrivateKey, privateKeyToAccount } from "viem/accounts";
+import { onTestFinished } from "vitest";
+import { FAMILIES } from "../../functions/index.js";
+import { type AgentEvent, type AgentOptions, createAgent, parseSettings } from "../../src/index.js";
+import { DAY } from "../../src/time.js";
+import type { MarketOptions } from "../../src/world/createMarket.js";
+import type { LocalChain } from "../../src/world/localChain.js";
+
+type Options = Partial<Pick<AgentOptions, "brain" | "functions">> & {
+  env?: Record<string, string>;
+};
+
+/**
+ * A funded wallet and an empty `DATA_DIR`, set up as for live Gnosis but pointed at `chain`.
+ * Each `open` is a restart. `env` also serves a spawned process.
+ */
+export async function createFixture(
+  chain: LocalChain,
+  { xdai = "10", env: extra = {} }: { xdai?: string; env?: Record<string, string> } = {},
+) {
+  const key = generatePrivateKey();
+  const account = privateKeyToAccount(key);
+  await chain.fund(account.address, parseEther(xdai));
+  const directory = mkdtempSync(join(tmpdir(), "tardigrade-"));
+  onTestFinished(() => rmSync(directory, { recursive: true, force: true }));
+  const env = {
+    NETWORK: "gnosis",
+    RPC_URL: chain.url,
+    PRIVATE_KEY: key,
+    DATA_DIR: directory,
+    ...extra,
+  };
+  const events: AgentEvent[] = [];
+
+  async function open({ brain, functions = FAMILIES, env: changes }: Options = {}) {
+    const settings = parseSettings({ ...env, ...changes });
+    const agent = await createAgent({
+      settings,
+      functions,
+      brain,
+      onEvent: (event) => events.push(event),
+    });
+    onTestFinished(() => agent.close());
+    return agent;
+  }
+  return { account, address: account.address, key, directory, env, events, open };
+}
+
+let markets = 0;
+
+/** An ordinary market that closes in five days, unless `options` say otherwise. */
+export async function openMarket(chain: LocalChain, options: Partial<MarketOptions> = {}) {
+  const closesAt = (await chain.now()) + 5 * DAY;
+  return chain.createMarket({
+    title: `Will comet ${++markets} return?`,
+    closesAt,
+    ...options,
+  } as MarketOptions);
+}
