@@ -47,6 +47,11 @@ export const SETTINGS = {
     default: "180",
     about: "On gnosis, an RPC whose newest block is older than this is not used.",
   },
+  FORK_BLOCK: {
+    type: is.whole(0),
+    unset: "the newest",
+    about: "The block at which NETWORK=fork leaves the real chain.",
+  },
   WORLD_SEED: {
     type: is.whole(0),
     default: "1",
@@ -220,6 +225,33 @@ export const SETTINGS = {
     type: is.word("a cron expression, such as 0 */6 * * *", /^[\w*/,-]+( +[\w*/,-]+){4,5}$/),
     default: "0 */6 * * *",
     about: "When to wake, as a cron expression in UTC.",
+  },
+
+  ALERT_WEBHOOK_URL: {
+    section: "Alerts",
+    type: is.httpUrl,
+    secret: "url",
+    about: "Gets each alert as JSON. A Slack or Discord webhook works as it is.",
+  },
+  TELEGRAM_BOT_TOKEN: {
+    type: is.word("a bot token, such as 123456:ABC-DEF", /^[\w:-]+$/),
+    secret: "value",
+    about: "The Telegram bot that sends alerts.",
+  },
+  TELEGRAM_CHAT_ID: {
+    type: is.word("a chat's number or a channel's @name", /^(-?\d+|@\w+)$/),
+    about: "The Telegram chat that gets them.",
+  },
+  TELEGRAM_API_URL: {
+    type: is.httpUrl,
+    default: "https://api.telegram.org",
+    secret: "url",
+    about: "The Bot API server, if you run your own.",
+  },
+  HEARTBEAT_URL: {
+    type: is.httpUrl,
+    secret: "url",
+    about: "Fetched after each waking that did not fail, so that a monitor can notice silence.",
   },
 } as const satisfies Record<string, Setting>;
 

@@ -55,6 +55,7 @@ function addCommands(program: Command, cli: Invocation): void {
     .command("run", { isDefault: true })
     .description("wake the agent once (the default)")
     .option("--task <text>", "something to do or answer in this waking")
+    .option("--dry-run", "show what it would do, on a throwaway fork of its chain")
     .allowExcessArguments()
     .hook("preAction", refuseUnknownCommand)
     .action(async (options) => (await import("./commands/run.js")).run(cli, options));
@@ -85,6 +86,11 @@ function addCommands(program: Command, cli: Invocation): void {
     );
 
   addPromptCommands(program.command("prompt"), cli);
+
+  program
+    .command("adopt")
+    .description("move the live wallet to this store, on purpose")
+    .action(async () => (await import("./commands/adopt.js")).adopt(cli));
 
   program
     .command("chain")
