@@ -11,13 +11,14 @@ export async function withAgent<T>(
   cli: Invocation,
   use: (agent: Agent, log: <Event extends { type: string }>(event: Event) => void) => Promise<T>,
   /** Events go to standard error unless they are what the command is `watched` for. */
-  { watched = false }: { watched?: boolean } = {},
+  { watched = false, dryRun = false }: { watched?: boolean; dryRun?: boolean } = {},
 ): Promise<T> {
   const settings = readSettings(cli);
-  const log = createLog(cli.output, { directory: settings.DATA_DIR });
+  const log = dryRun ? () => {} : createLog(cli.output, { directory: settings.DATA_DIR });
   const agent = await createAgent({
     settings,
     functions: FAMILIES,
+    dryRun,
     onEvent(event) {
       log(event);
       cli.output.show(event, viewEvent, { aside: !watched });

@@ -5,31 +5,72 @@ import { createOnce } from "../createOnce.js";
 import { TardigradeError, UsageError } from "../errors.js";
 import type { Habitat } from "../life/life.js";
 import type { Settings } from "../settings.js";
+import type { Store } from "../store/store.js";
+import { locateStore } from "./agentStore.js";
+import { assertClaim, claimWallet, toClaimant } from "./claim.js";
 
 /** `address` is unknown on Gnosis without a key, where the store is then asked for it. */
 export type Home = Habitat & { address: Address | undefined };
 
+type Options = { notice?(text: string): void };
+
 /** A local chain has Gnosis's id and addresses, so `PRIVATE_KEY` must sign nowhere but on Gnosis. */
-export function chooseHabitat(settings: Settings): Home {
-  return settings.NETWORK === "gnosis" ? liveHabitat(settings) : localHabitat(settings);
+export function chooseHabitat(settings: Settings, options: Options = {}): Home {
+  if (settings.NETWORK === "gnosis") return liveHabitat(settings);
+  return settings.NETWORK === "fork" ? forkHabitat(settings, options) : localHabitat(settings);
 }
 
-function liveHabitat({ PRIVATE_KEY, RPC_URL, MAX_HEAD_AGE_SECONDS }: Settings): Home {
-  const signer = PRIVATE_KEY && privateKeyToAccount(PRIVATE_KEY);
+function liveHabitat(settings: Settings): Home {
+  const { PRIVATE_KEY, RPC_URL, MAX_HEAD_AGE_SECONDS, AGENT_NAME } = settings;
+  const account = PRIVATE_KEY && privateKeyToAccount(PRIVATE_KEY);
+  const identify = (store: Store) =>
+    toClaimant(store, { location: locateStore(settings), name: AGENT_NAME });
+  let spender: Store | undefined;
+
   return {
-    address: signer?.address,
+    address: account?.address,
     demonstrates: false,
+    assertHome: async (store) => assertClaim(identify(store)),
     getSigner() {
-      if (signer) return signer;
-      throw new UsageError(
-        "NETWORK=gnosis needs PRIVATE_KEY to spend. `tardigrade init` makes one.",
-      );
+      if (!account) {
+        throw new UsageError(
+          "NETWORK=gnosis needs PRIVATE_KEY to spend. `tardigrade init` makes one.",
+        );
+      }
+      return {
+        address: account.address,
+        async signTransaction(transaction, options) {
+          if (!spender) throw new TardigradeError("The wallet was not opened for spending.");
+          // Another store may have adopted the wallet since it was opened.
+          claimWallet(identify(spender));
+          return account.signTransaction(transaction, options);
+        },
+      };
     },
-    open: async () => ({
-      rpcUrls: RPC_URL,
-      maxHeadAge: MAX_HEAD_AGE_SECONDS,
-      close: async () => {},
-    }),
+    async open({ purpose, store }) {
+      if (purpose !== "read") {
+        claimWallet(identify(store));
+        spender = store;
+      }
+      return { rpcUrls: RPC_URL, maxHeadAge: MAX_HEAD_AGE_SECONDS, close: async () => {} };
+    },
+  };
+}
+
+function forkHabitat(
+  { DATA_DIR, AGENT_NAME, RPC_URL, FORK_BLOCK }: Settings,
+  { notice = () => {} }: Options,
+): Home {
+  const signer = throwawayAccount(join(DATA_DIR, "fork", AGENT_NAME, "throwaway.key"));
+  return {
+    address: signer.address,
+    demonstrates: false,
+    getSigner: () => signer,
+    async open({ purpose, store }) {
+      const { openForkWorld } = await import("./forkWorld.js");
+      const readOnly = purpose === "read";
+      return openForkWorld(store, { urls: RPC_URL, pin: FORK_BLOCK, readOnly, notice });
+    },
   };
 }
 

@@ -8,7 +8,14 @@ import type { Seed } from "./generateMarket.js";
 import { connectChain, type LocalChain, startLocalChain } from "./localChain.js";
 import { answerFirst } from "./marketActions.js";
 import { openMarkets } from "./openMarkets.js";
-import { forwardRpc, type RpcReply, type RpcRequest, rpcError, serveRpc } from "./serveRpc.js";
+import {
+  forwardRpc,
+  isRead,
+  type RpcReply,
+  type RpcRequest,
+  rpcError,
+  serveRpc,
+} from "./serveRpc.js";
 import {
   type Checkpoint,
   damagedWorld,
@@ -42,10 +49,6 @@ type Calendar = Pick<Checkpoint, "seed" | "day" | "unanswered">;
 const FIRST_MORNING = Date.UTC(2030, 0, 1, 9) / 1000;
 const FIRST_MARKETS = 8;
 const DAILY_MARKETS = 3;
-
-/** Anvil's other methods could change the chain without its being saved. */
-const READS =
-  /^(eth_(get\w+|call|chainId|blockNumber|estimateGas|createAccessList|simulateV1|gasPrice|maxPriorityFeePerGas|feeHistory|syncing|new\w*Filter|uninstallFilter)|net_\w+|web3_\w+)$/;
 
 /** Opens the fictional world that is kept in `directory`, creating it if there is none. */
 export async function openLocalWorld(options: Options): Promise<LocalWorld> {
@@ -89,7 +92,7 @@ export async function openLocalWorld(options: Options): Promise<LocalWorld> {
 
   async function handle(request: RpcRequest): Promise<RpcReply> {
     if (request.method === "eth_sendRawTransaction") return inTurn(() => send(request));
-    if (READS.test(request.method)) return inTurn(() => forwardRpc(chain.url, request));
+    if (isRead(request.method)) return inTurn(() => forwardRpc(chain.url, request));
     return rpcError(-32601, `The method ${request.method} does not exist in the local world.`);
   }
 

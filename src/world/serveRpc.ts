@@ -14,6 +14,14 @@ const requestSchema = z.object({
 export type RpcRequest = z.infer<typeof requestSchema>;
 export type RpcReply = { result: unknown } | { error: { code: number; message: string } };
 
+const READS =
+  /^(eth_(get\w+|call|chainId|blockNumber|estimateGas|createAccessList|simulateV1|gasPrice|maxPriorityFeePerGas|feeHistory|syncing|new\w*Filter|uninstallFilter)|net_\w+|web3_\w+)$/;
+
+/** Whether a method leaves the chain as it is. Any that is not listed might not. */
+export function isRead(method: string): boolean {
+  return READS.test(method);
+}
+
 export function rpcError(code: number, message: string): RpcReply {
   return { error: { code, message } };
 }

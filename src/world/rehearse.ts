@@ -1,0 +1,83 @@
+import type { Habitat, Life, Venue } from "../life/life.js";
+import { copyAgent } from "../store/copyAgent.js";
+import type { Store } from "../store/store.js";
+import { connectRpc } from "../wallet/rpc.js";
+import { openAgentStore } from "./agentStore.js";
+import { impersonate } from "./impersonate.js";
+import { serveRpc } from "./serveRpc.js";
+import { startFork } from "./startFork.js";
+
+/**
+ * The same life as a dry run: a copy of its store in memory, a throwaway fork of its chain, no key
+ * and no way to call the operator. The real store is only billed. Closing the copy closes it all.
+ */
+export async function rehearse(life: Life): Promise<Life> {
+  const copy = await copyStore(life);
+  const { signer, translate } = impersonate(copy.address);
+
+  async function openFork(): Promise<Venue> {
+    const real = await life.habitat.open({ purpose: "read", store: copy });
+    try {
+      const upstream = connectRpc({ urls: real.rpcUrls, maxHeadAge: real.maxHeadAge });
+      const fork = await startFork(upstream, { block: await upstream.getHead() });
+      const server = await serveRpc((request) => translate(fork, request));
+      return {
+        rpcUrls: [server.url],
+        close() {
+          server.stop();
+          return fork.stop().finally(real.close);
+        },
+      };
+    } catch (error) {
+      await real.close();
+      throw error;
+    }
+  }
+
+  // The copy's books follow the fork, so there is one fork for as long as there is a copy.
+  let opening: Promise<Venue> | undefined;
+  const habitat: Habitat = {
+    demonstrates: life.habitat.demonstrates,
+    getSigner: () => signer,
+    async open() {
+      opening ??= openFork().catch((error) => {
+        opening = undefined;
+        throw error;
+      });
+      return { rpcUrls: (await opening).rpcUrls, close: async () => {} };
+    },
+  };
+
+  async function close(): Promise<void> {
+    const venue = await opening?.catch(() => undefined);
+    opening = undefined;
+    await Promise.all([venue?.close(), copy.close(), life.store.close()]);
+  }
+
+  return {
+    ...life,
+    habitat,
+    store: { ...copy, close },
+    billing: life.store,
+    settings: {
+      ...life.settings,
+      PRIVATE_KEY: undefined,
+      ALERT_WEBHOOK_URL: undefined,
+      TELEGRAM_BOT_TOKEN: undefined,
+      TELEGRAM_CHAT_ID: undefined,
+      HEARTBEAT_URL: undefined,
+    },
+  };
+}
+
+async function copyStore({ settings, store }: Life): Promise<Store> {
+  const { agent, address } = store;
+  const copy = await openAgentStore(settings, { location: ":memory:", address });
+  try {
+    await copyAgent(store.db, { agent, to: copy.db, as: copy.agent });
+    return copy;
+  } catch (error) {
+    await copy.close();
+    throw error;
+  }
+}
