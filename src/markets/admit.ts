@@ -1,27 +1,17 @@
-import { type Address, getAbiItem, type Hash, stringToHex, zeroAddress, zeroHash } from "viem";
-import { conditionalTokensAbi, realitioAbi } from "../abis.js";
+import { type Address, stringToHex, zeroAddress, zeroHash } from "viem";
 import { arbitrators, contracts } from "../gnosis.js";
 import { DAY, HOUR } from "../time.js";
 import { lens } from "../wallet/lens.js";
 import { TEMPLATE_ID } from "../wallet/steps.js";
 import { addMarket, findUnknown, inChunks, type Market, watchPosition } from "./catalogue.js";
-import { type Creation, MAX_SPAN, scanLogs } from "./logs.js";
+import { findQuestions, type Origin, type Question } from "./findQuestions.js";
+import type { Creation } from "./logs.js";
 import type { Omen } from "./omen.js";
 import { getConditionId, getContentHash, MAX_TITLE_LENGTH, parseQuestion } from "./question.js";
 
 /** Too short a timeout lets a wrong answer stand unchallenged, and too long a one locks the stake. */
 const MIN_TIMEOUT = 12 * HOUR;
 const MAX_TIMEOUT = 14 * DAY;
-
-type Question = {
-  questionId: Hash;
-  templateId: bigint;
-  question: string;
-  contentHash: Hash;
-  arbitrator: Address;
-  timeout: number;
-  openingTs: number;
-};
 
 /** Adds markets to the catalogue, each with its question, or with the flaw that rules it out. */
 export async function admitMarkets(
@@ -42,8 +32,11 @@ export async function admitMarkets(
       collateral: it.collateralToken,
       conditionId: it.conditionIds[0] ?? zeroHash,
     }));
-    const [{ prepared, questions }, [ids, held]] = await Promise.all([
-      findQuestions(omen, chunk),
+    const [origins, [ids, held]] = await Promise.all([
+      findQuestions(
+        omen,
+        chunk.filter((it) => !findFlaw(it, {})),
+      ),
       rpc.client.readContract({
         ...lens,
         functionName: "readPositionIds",
@@ -53,27 +46,23 @@ export async function admitMarkets(
 
     await store.transaction(async (store) => {
       for (const [index, creation] of chunk.entries()) {
-        const conditionId = creation.conditionIds[0] ?? zeroHash;
-        const questionId = prepared.get(conditionId);
-        const question = questionId && questions.get(questionId);
+        const { questionId, question } = origins.get(creation.conditionIds[0] ?? zeroHash) ?? {};
         const flaw = findFlaw(creation, { questionId, question });
         // Logs that an RPC left out prove nothing, so such a market may still be admitted later.
         if (!flaw && !question) continue;
-        await addMarket(
+        const isSound = await addMarket(
           store,
           describe(creation, { question: flaw ? undefined : question, ids: ids[index], flaw }),
         );
-        if (!flaw && held[index]) await watchPosition(store, { market: creation.address, at: now });
+        if (isSound && held[index])
+          await watchPosition(store, { market: creation.address, at: now });
       }
     });
   }
 }
 
 /** What is wrong with how a market was set up, as far as it is known. None of it can change. */
-export function findFlaw(
-  creation: Creation,
-  { questionId, question }: { questionId: Hash | undefined; question: Question | undefined },
-): string | undefined {
+export function findFlaw(creation: Creation, { questionId, question }: Origin): string | undefined {
   const { collateralToken, conditionIds } = creation;
   if (creation.conditionalTokens !== contracts.conditionalTokens)
     return "it does not use Omen's ConditionalTokens";
@@ -125,43 +114,5 @@ function describe(
     yesId: question ? `${ids?.[yesIndex]}` : "",
     noId: question ? `${ids?.[1 - yesIndex]}` : "",
     flaw: flaw ?? null,
-  };
-}
-
-/** A question's text is only in its log, which comes with its market's creation or just before. */
-async function findQuestions(omen: Omen, creations: readonly Creation[]) {
-  const { client } = omen.rpc;
-  const blocks = creations.map(({ block }) => block);
-  const span = { from: Math.min(...blocks) - MAX_SPAN / 5, to: Math.max(...blocks) };
-
-  const conditions = await scanLogs(omen, {
-    ...span,
-    read: (range) =>
-      client.getLogs({
-        address: contracts.conditionalTokens,
-        event: getAbiItem({ abi: conditionalTokensAbi, name: "ConditionPreparation" }),
-        args: { conditionId: creations.map((it) => it.conditionIds[0] ?? zeroHash) },
-        strict: true,
-        ...range,
-      }),
-  });
-  const prepared = new Map(conditions.map(({ args }) => [args.conditionId, args.questionId]));
-  const asked =
-    prepared.size === 0
-      ? []
-      : await scanLogs(omen, {
-          ...span,
-          read: (range) =>
-            client.getLogs({
-              address: contracts.realitio,
-              event: getAbiItem({ abi: realitioAbi, name: "LogNewQuestion" }),
-              args: { questionId: [...prepared.values()] },
-              strict: true,
-              ...range,
-            }),
-        });
-  return {
-    prepared,
-    questions: new Map<Hash, Question>(asked.map(({ args }) => [args.questionId, args])),
   };
 }

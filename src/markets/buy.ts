@@ -4,6 +4,7 @@ import type { Outcome, Trade } from "../context.js";
 import { RefusalError } from "../errors.js";
 import { HOUR } from "../time.js";
 import { worth } from "../wallet/account.js";
+import { DUST } from "../wallet/ledger.js";
 import type { Step } from "../wallet/steps.js";
 import { findMarket } from "./findMarket.js";
 import type { Trader } from "./omen.js";
@@ -38,6 +39,8 @@ export async function buy(
 
     const amount = (options.amount * ONE) / live.rate;
     const shares = quoteBuy(live.pool, { outcome, amount });
+    if (shares <= DUST)
+      throw new RefusalError("That stake is too small to buy any shares. Stake more.");
     const minShares = scale(shares, 1 - rules.MAX_SLIPPAGE);
     const steps: Step[] = [
       {

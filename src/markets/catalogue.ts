@@ -23,11 +23,12 @@ export async function findUnknown(
   return unknown;
 }
 
+/** Returns whether the market went in without a flaw. */
 export async function addMarket(
   store: Store,
   found: Omit<Market, "agent" | "handle">,
-): Promise<void> {
-  await store.transaction(async (store) => {
+): Promise<boolean> {
+  return store.transaction(async (store) => {
     const find = (column: "handle" | "yesId", value: string) =>
       selectMarkets(store).where(column, "=", value).executeTakeFirst();
     let digits = 6;
@@ -35,14 +36,16 @@ export async function addMarket(
     while (digits < 40 && (await find("handle", handle()))) digits += 2;
     // Two pools on one condition trade the same tokens, and would count one holding twice.
     const twin = found.flaw ? undefined : await find("yesId", found.yesId);
-    const market = twin
-      ? { ...found, yesId: "", flaw: `it repeats the market ${twin.handle}` }
-      : found;
+    const market =
+      twin && twin.address !== found.address
+        ? { ...found, yesId: "", noId: "", flaw: `it repeats the market ${twin.handle}` }
+        : found;
     await store.db
       .insertInto("markets")
       .values({ ...market, agent: store.agent, handle: handle() })
       .onConflict((conflict) => conflict.doNothing())
       .execute();
+    return !market.flaw;
   });
 }
 

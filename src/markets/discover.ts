@@ -1,4 +1,4 @@
-import { describeError } from "../errors.js";
+import { describeError, TransientError } from "../errors.js";
 import { defineState } from "../store/state.js";
 import { DAY } from "../time.js";
 import type { Head } from "../wallet/rpc.js";
@@ -13,22 +13,24 @@ const OVERLAP = 64;
 /** Bounds the work that a subgraph can cause by suggesting what does not exist. */
 const MAX_SEARCHES = 30;
 
-/** How far the logs have been read, and for which settings. */
-const cursor = defineState<{ block: number; time: number; scope: string }>("discovery");
+/**
+ * How far the logs have been read (`block`), how far they have been read twice (`checked`), and for
+ * which settings. Logs that an RPC left out look like none at all, so one reading is not enough.
+ */
+const cursor = defineState<{ block: number; checked: number; time: number; scope: string }>(
+  "discovery",
+);
 
-/** Brings the catalogue up to `head`: by the subgraph's suggestions if it has any, else from logs. */
+/** Brings the catalogue up to `head`: by the subgraph if the chain bears it out, else from logs. */
 export async function discoverMarkets(omen: Omen, head: Head): Promise<void> {
   const url = omen.rules.SUBGRAPH_URL;
-  const suggestions = !url
-    ? []
-    : await askSubgraph(omen, { url, now: head.time }).catch((error) => {
-        omen.notice(
-          `The subgraph failed (${describeError(error)}), so markets are found from logs.`,
-        );
-        return [];
-      });
-  if (suggestions.length > 0) await followSuggestions(omen, { suggestions, head });
-  else await followLogs(omen, head);
+  try {
+    const suggestions = url ? await askSubgraph(omen, { url, now: head.time }) : [];
+    if (suggestions.length > 0) return await followSuggestions(omen, { suggestions, head });
+  } catch (error) {
+    omen.notice(`The subgraph failed (${describeError(error)}), so markets are found from logs.`);
+  }
+  await followLogs(omen, head);
 }
 
 export async function followLogs(omen: Omen, head: Head): Promise<void> {
@@ -40,13 +42,19 @@ export async function followLogs(omen: Omen, head: Head): Promise<void> {
   if (isResumable && last.block === head.number && last.time === head.time) return;
 
   const start = isResumable
-    ? Math.min(last.block, head.number) - OVERLAP
+    ? Math.min(last.checked, head.number) - OVERLAP
     : await findBlockBefore(rpc, { time: horizon, head });
+  const read = isResumable ? Math.min(last.block, head.number) : start;
   for (let from = Math.max(0, start); from <= head.number; from += MAX_SPAN) {
     const to = Math.min(from + MAX_SPAN - 1, head.number);
     const creations = await scanCreations(omen, { from, to, creators: rules.MARKET_CREATORS });
     await admitMarkets(omen, { creations, now: head.time });
-    await cursor.set(store, { block: to, time: head.time, scope });
+    await cursor.set(store, {
+      block: Math.max(read, to),
+      checked: Math.min(read, to),
+      time: head.time,
+      scope,
+    });
   }
 }
 
@@ -75,4 +83,6 @@ async function followSuggestions(
     await admitMarkets(omen, { creations, now: head.time });
     for (const creation of creations) unknown.delete(creation.address);
   }
+  if (unknown.size > 0)
+    throw new TransientError(`the chain does not bear out ${unknown.size} of its markets`);
 }

@@ -1,12 +1,14 @@
-import { type Address, getAbiItem, type Hash } from "viem";
+import { type Address, BlockNotFoundError, getAbiItem, type Hash } from "viem";
 import { factoryAbi } from "../abis.js";
 import { contracts } from "../gnosis.js";
-import type { Head, Rpc } from "../wallet/rpc.js";
+import { findRpcReply, type Head, type Rpc } from "../wallet/rpc.js";
 import type { Omen } from "./omen.js";
 
 /** The most blocks asked for in one `eth_getLogs`. */
 export const MAX_SPAN = 5_000;
 const MIN_SPAN = 8;
+/** A refusal of less is more likely a hiccup than a limit, and must not slow every later scan. */
+const MIN_REMEMBERED_SPAN = 500;
 
 export type Range = { fromBlock: bigint; toBlock: bigint };
 
@@ -19,8 +21,9 @@ export async function scanLogs<log>(
   { from, to, read }: { from: number; to: number; read(range: Range): Promise<log[]> },
 ): Promise<log[]> {
   const logs: log[] = [];
+  let limit = spans.get(rpc) ?? MAX_SPAN;
   for (let next = Math.max(0, from); next <= to; ) {
-    const span = Math.min(spans.get(rpc) ?? MAX_SPAN, to - next + 1);
+    const span = Math.min(limit, to - next + 1);
     try {
       logs.push(...(await read({ fromBlock: BigInt(next), toBlock: BigInt(next + span - 1) })));
       next += span;
@@ -29,7 +32,8 @@ export async function scanLogs<log>(
         spans.delete(rpc);
         throw error;
       }
-      spans.set(rpc, Math.floor(span / 2));
+      limit = Math.floor(span / 2);
+      spans.set(rpc, Math.max(limit, MIN_REMEMBERED_SPAN));
     }
   }
   return logs;
@@ -66,15 +70,23 @@ export async function scanCreations(
 }
 
 /**
- * A block at or before `time`, and within a thousand of it. It is searched for, because the time
- * between blocks is not a constant.
+ * A block at or before `time`, and within a thousand of it, or else about the oldest that the RPC
+ * has kept. It is searched for, because the time between blocks is not a constant.
  */
 export async function findBlockBefore(
   { client }: Rpc,
-  { time, head }: { time: number; head: Head },
+  { time, head }: { time: number; head: Pick<Head, "number"> },
 ): Promise<number> {
-  const timeOf = async (block: number) =>
-    Number((await client.getBlock({ blockNumber: BigInt(block) })).timestamp);
+  const forgotten = new Set<number>();
+  async function timeOf(block: number): Promise<number> {
+    try {
+      return Number((await client.getBlock({ blockNumber: BigInt(block) })).timestamp);
+    } catch (error) {
+      if (!isPruned(error)) throw error;
+      forgotten.add(block);
+      return 0;
+    }
+  }
   let high = head.number;
   let low = high;
   // Back from the head in growing strides: many RPCs no longer have the early blocks.
@@ -88,5 +100,9 @@ export async function findBlockBefore(
     if ((await timeOf(middle)) <= time) low = middle;
     else high = middle;
   }
-  return low;
+  return forgotten.has(low) ? high : low;
+}
+
+function isPruned(error: unknown): boolean {
+  return error instanceof BlockNotFoundError || /prun/i.test(findRpcReply(error)?.message ?? "");
 }

@@ -114,6 +114,8 @@ export async function getSettledBets(
     .where("open", "=", 0)
     .where("changedAt", ">=", since)
     .where("result", "is not", null)
+    // Shares that were already worthless when a new store found them were no bet of its own.
+    .where((row) => row.or([row("yesStaked", "!=", "0"), row("noStaked", "!=", "0")]))
     .$if(market !== undefined, (query) => query.where("market", "=", market as Address))
     .orderBy("changedAt", "desc")
     .execute();

@@ -1,5 +1,6 @@
 import { type Address, getAbiItem } from "viem";
 import { conditionalTokensAbi } from "../abis.js";
+import { describeError } from "../errors.js";
 import { contracts } from "../gnosis.js";
 import { defineState } from "../store/state.js";
 import { DAY } from "../time.js";
@@ -19,7 +20,19 @@ const progress = defineState<{ next: number; floor: number; days: number; sought
  * Finds the markets in which the wallet bought shares before this store existed, so that the next
  * audit books them. It runs once, and carries on where it was cut off.
  */
-export async function rebuildPositions(omen: Omen, { head, nonce }: Account): Promise<void> {
+export async function rebuildPositions(omen: Omen, account: Account): Promise<void> {
+  try {
+    await searchBack(omen, account);
+  } catch (error) {
+    if (omen.signal?.aborted) throw error;
+    // Many RPCs refuse old logs for good, which must not stop known positions from being redeemed.
+    omen.notice(
+      `Positions from before this store may be missing: the search for them failed (${describeError(error)}). It carries on next time. If it keeps failing, use an RPC that keeps old logs.`,
+    );
+  }
+}
+
+async function searchBack(omen: Omen, { head, nonce }: Account): Promise<void> {
   const { rpc, store } = omen;
   const days = Math.max(MIN_LOOKBACK_DAYS, omen.rules.LOOKBACK_DAYS);
   let state = await progress.get(store);

@@ -3,8 +3,9 @@ import { min } from "../amounts.js";
 import type { SettledBet } from "../context.js";
 import { worth } from "../wallet/account.js";
 import { blankEntry } from "../wallet/audit.js";
-import { DUST, getHolding, moveShares } from "../wallet/ledger.js";
+import { DUST, getHolding, type Holding, moveShares } from "../wallet/ledger.js";
 import { GAS_LIMITS, type Step } from "../wallet/steps.js";
+import type { Plan } from "../wallet/wallet.js";
 import type { Market } from "./catalogue.js";
 import type { Trader } from "./omen.js";
 import { getSettledBets, payoutOf } from "./positions.js";
@@ -24,10 +25,10 @@ export async function redeem(
   const { store, wallet, payer } = trader;
   const { address } = market;
 
-  await wallet.pay(payer, async (account) => {
+  const plan: Plan = async (account) => {
     const live = await readMarket(trader, { market, block: account.head.number });
     const holding = await getHolding(store, address);
-    if (!live.isFinal || (holding.yes <= DUST && holding.no <= DUST)) return undefined;
+    if (!live.isFinal || !holdsShares(holding)) return undefined;
     const result = live.answer === "void" ? "invalid" : (live.answer ?? null);
     await store.db
       .updateTable("positions")
@@ -42,8 +43,16 @@ export async function redeem(
     const lost = moveShares(holding, { yes: -holding.yes, no: -holding.no, paid: 0n });
     await wallet.note([{ ...blankEntry(account, "trading"), ...lost, market: address }]);
     return undefined;
-  });
+  };
+  const claimed = await wallet.pay(payer, plan);
+  // A merge leaves the unpaired shares behind, and a second pass writes them off.
+  if (claimed.length > 0 && holdsShares(await getHolding(store, address)))
+    await wallet.pay(payer, plan);
   return (await getSettledBets(store, { since: 0, market: address }))[0];
+}
+
+function holdsShares({ yes, no }: Holding): boolean {
+  return yes > DUST || no > DUST;
 }
 
 function claimSteps({

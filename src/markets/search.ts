@@ -29,7 +29,8 @@ export async function searchMarkets(
       `New markets could not be looked for (${describeError(failure)}). Only known ones are listed.`,
     );
 
-  const live = await readMarkets(omen, { markets: rankByWords(open, query), block: now.number });
+  // Not at `now`: after a long discovery, an RPC may no longer have that block's state.
+  const live = await readMarkets(omen, { markets: rankByWords(open, query) });
   return live.filter((market) => !whyNotBuy(market, omen.rules));
 }
 

@@ -52,8 +52,12 @@ export async function sell(
     assertCanSell(live);
 
     const amount = quoteSell(live.pool, { outcome, shares });
+    if (amount <= DUST)
+      throw new RefusalError(
+        "Those shares would sell for nothing. Sell more, or hold them to the answer.",
+      );
     const most = largestSale(live.pool, { outcome, shares, impact: rules.MAX_PRICE_IMPACT });
-    if (most < shares && shares > DUST) {
+    if (most < shares) {
       throw new RefusalError(
         `Selling ${showXdai(shares)} shares is over MAX_PRICE_IMPACT (${rules.MAX_PRICE_IMPACT}) in this pool. The most you can sell here is ${showXdai(most)}.`,
       );
