@@ -1,0 +1,124 @@
+import { type Hash, type Hex, keccak256, numberToHex, parseEther, parseTransaction } from "viem";
+import { cheat } from "../../src/world/chainClient.js";
+import { detachClock } from "../../src/world/clock.js";
+import type { LocalChain } from "../../src/world/localChain.js";
+import type { Tamper } from "../support/rpcProxy.js";
+import { count, createDice, type Tally } from "./dice.js";
+import type { World } from "./world.js";
+
+/** Where on the payment road the proxy can hold the process still while it is killed. */
+export const ROAD = ["simulation", "journalled", "broadcast", "receipt", "booking"] as const;
+export type RoadPoint = (typeof ROAD)[number];
+
+export type Faults = {
+  tally: Tally;
+  /** Every transaction that the agent has let out, whether or not it reached the chain. */
+  broadcasts: Set<Hash>;
+  /** The proxy's conduct towards one process. `reach` says whether it was killed at that point. */
+  tamperWith(life: number, reach: (point: RoadPoint) => boolean): Tamper;
+  /** Delivers what was delayed, and carries out a planned reorg. Call it while the agent waits. */
+  strike(): Promise<void>;
+};
+
+const READS = { none: 995, error: 2, 429: 2, drop: 1 };
+const BROADCASTS = {
+  ...{ none: 78, error: 2, 429: 2, droppedReply: 3, errorAfterAccepting: 2, lost: 2, delayed: 2 },
+  ...{ slowReceipt: 3, missingReceipt: 2, frontRun: 2, reorg: 2 },
+};
+const ERROR = { error: { code: -32603, message: "internal error" } };
+
+export function createFaults(
+  chain: LocalChain,
+  { seed, world }: { seed: number; world: World },
+): Faults {
+  const tally: Tally = {};
+  const broadcasts = new Set<Hash>();
+  const delayed: Hex[] = [];
+  let fork: { snapshot: Hex; block: bigint } | undefined;
+
+  async function strike(): Promise<void> {
+    const { client } = chain;
+    // Most are refused, as their nonce has been used since.
+    for (const raw of delayed.splice(0))
+      await cheat(client, "eth_sendRawTransactionSync", raw).catch(() => {});
+    if (!fork) return;
+    const { snapshot, block } = fork;
+    fork = undefined;
+    const depth = Number((await client.getBlockNumber()) - block);
+    await chain.revert(snapshot);
+    await detachClock(client);
+    await client.mine({ blocks: depth + 1 });
+  }
+
+  function tamperWith(life: number, reach: (point: RoadPoint) => boolean): Tamper {
+    const reads = createDice(seed, "reads", life);
+    const writes = createDice(seed, "writes", life);
+    let hiddenReceipts = 0;
+    let receiptBlock: unknown;
+    const note = <name extends string>(name: name) => {
+      if (name !== "none") count(tally, name);
+      return name;
+    };
+
+    const broadcast: Tamper = async ({ params }, forward) => {
+      const raw = params[0] as Hex;
+      const accepted = { result: keccak256(raw) };
+      broadcasts.add(accepted.result);
+      if (reach("journalled")) return "drop";
+
+      const fault = note(writes.weighted(BROADCASTS));
+      if (fault === "error") return ERROR;
+      if (`${fault}` === "429") return { status: 429 };
+      if (fault === "delayed") delayed.push(raw);
+      if (fault === "delayed" || fault === "lost") return accepted;
+      if (fault === "slowReceipt") hiddenReceipts = 3;
+      if (fault === "missingReceipt") hiddenReceipts = 9;
+      if (fault === "frontRun") await frontRun(raw);
+      if (fault === "reorg")
+        fork ??= { block: await chain.client.getBlockNumber(), snapshot: await chain.snapshot() };
+
+      const answer = await forward();
+      if (reach("broadcast") || fault === "droppedReply") return "drop";
+      return fault === "errorAfterAccepting" ? ERROR : answer;
+    };
+
+    return async (call, forward) => {
+      const { method, params } = call;
+      if (method === "eth_sendRawTransaction") return broadcast(call, forward);
+      if (method === "eth_estimateGas" && reach("simulation")) return "drop";
+      // The last thing read before a payment is booked is the block that its receipt names.
+      if (method === "eth_getBlockByNumber" && params[0] === receiptBlock) {
+        receiptBlock = undefined;
+        if (reach("booking")) return "drop";
+      }
+
+      const fault = note(reads.weighted(READS));
+      if (fault === "error") return ERROR;
+      if (fault === "drop") return "drop";
+      if (fault !== "none") return { status: 429 };
+
+      if (method === "eth_getTransactionReceipt") {
+        if (hiddenReceipts-- > 0) return { result: null };
+        const answer = await forward();
+        receiptBlock = (answer.result as { blockNumber: Hex } | null)?.blockNumber;
+        return receiptBlock && reach("receipt") ? "drop" : answer;
+      }
+      if (method === "eth_getBlockByNumber" && params[0] === "latest" && reads.chance(0.01)) {
+        note("staleHead");
+        const stale = (await chain.client.getBlockNumber()) - reads.pick([1n, 2n, 3n, 8n]);
+        return forward({ params: [numberToHex(stale), params[1]] });
+      }
+      return undefined;
+    };
+  }
+
+  /** Moves the price both ways round, by turns, so that some trades revert and some gain. */
+  async function frontRun(raw: Hex): Promise<void> {
+    const { to, nonce = 0 } = parseTransaction(raw);
+    const market = world.open().find(({ address }) => address.toLowerCase() === to?.toLowerCase());
+    const outcome = nonce % 2 ? "yes" : "no";
+    if (market) await chain.trade(market, { outcome, amount: parseEther("3") });
+  }
+
+  return { tally, broadcasts, tamperWith, strike };
+}

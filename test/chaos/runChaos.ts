@@ -1,0 +1,223 @@
+import { spawn } from "node:child_process";
+import { appendFileSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { formatEther, keccak256, toHex } from "viem";
+import { privateKeyToAddress } from "viem/accounts";
+import { HOUR } from "../../src/time.js";
+import { startLocalChain } from "../../src/world/localChain.js";
+import { type Reply, type SeenRequest, startModelServer } from "../support/modelServer.js";
+import { startRpcProxy } from "../support/rpcProxy.js";
+import { buildCommand, type Guard } from "./build.js";
+import { checkPayments } from "./checkPayments.js";
+import { checkBooks, checkJournal, readStore } from "./checkRecords.js";
+import { count, createDice, type Tally } from "./dice.js";
+import { createFaults, ROAD } from "./faults.js";
+import { readHistory } from "./history.js";
+import { createModel } from "./model.js";
+import { FRIEND, LIMITS, OPERATOR } from "./terms.js";
+import type { Violation } from "./violation.js";
+import { createWorld } from "./world.js";
+
+export const KILL_POINTS = [...ROAD, "random"] as const;
+
+/** This many processes in a row without a step, and the agent is taken for dead. */
+const MAX_BARREN_LIVES = 25;
+/** A kill that finds no payment to interrupt within this many turns waits for the next process. */
+const MAX_WAIT_TURNS = 150;
+const HANG_MS = 400_000;
+
+type Options = {
+  seed: number;
+  /** It goes on until it has both this many recorded steps and this many kills. */
+  steps: number;
+  kills: number;
+  without?: Guard | undefined;
+  onProgress?: (progress: { lives: number; steps: number; kills: number }) => void;
+};
+
+export type Report = {
+  figures: Record<"lives" | "steps" | "kills" | "transactions" | "payments" | "staked", number>;
+  tallies: Record<"kills" | "faults" | "world" | "moves" | "refusals", Tally>;
+  violations: Violation[];
+  /** The store and all that the agent printed. Kept only after a violation. */
+  directory: string;
+};
+
+export async function runChaos(options: Options): Promise<Report> {
+  const { seed } = options;
+  const directory = mkdtempSync(join(tmpdir(), "tardigrade-chaos-"));
+  const dataDir = join(directory, "data");
+  mkdirSync(dataDir);
+  const command = await buildCommand(directory, options);
+  const key = keccak256(toHex(`chaos ${seed}`));
+  const agent = privateKeyToAddress(key);
+
+  let answer: (request: SeenRequest) => Promise<Reply>;
+  const chain = await startLocalChain();
+  const proxy = await startRpcProxy(chain.url);
+  const server = await startModelServer((request) => answer(request));
+  const env = {
+    ...LIMITS,
+    ...{ HOME: directory, DATA_DIR: dataDir, NETWORK: "gnosis", PRIVATE_KEY: key },
+    ...{ RPC_URL: proxy.url, OPENAI_BASE_URL: server.url, MODEL: "hostile" },
+    ...{ OPERATOR_ADDRESS: OPERATOR, ALLOWED_RECIPIENTS: FRIEND, RECEIPT_SECONDS: "1" },
+    ...{ MAX_STEPS: "100000", MAX_TOKENS: "1000000000", MAX_DAILY_THINKING_XDAI: "100" },
+    ...{ LLM_PRICE_INPUT: "0.01", LLM_PRICE_OUTPUT: "0.05" },
+    // Either would stop bets long before the limits under test were reached.
+    ...{ EXPLORE_SHARE: "1", MAX_DRAWDOWN: "1" },
+  };
+
+  function start(...args: string[]) {
+    const child = spawn(process.execPath, ["--", command, ...args], {
+      cwd: directory,
+      env,
+      timeout: HANG_MS,
+      killSignal: "SIGKILL",
+    });
+    const printed = { stdout: "", stderr: "" };
+    for (const name of ["stdout", "stderr"] as const) {
+      child[name].setEncoding("utf8").on("data", (text) => {
+        printed[name] += text;
+      });
+    }
+    const ended = new Promise<number | null>((resolve, reject) => {
+      child.on("error", reject).on("close", resolve);
+    }).then((code) => {
+      const text = `${printed.stdout}${printed.stderr}[exit ${code}]\n\n`;
+      appendFileSync(join(directory, "output.log"), text);
+      return { code, ...printed };
+    });
+    return { child, ended };
+  }
+
+  try {
+    const world = await createWorld(chain, { seed, agent });
+    const model = createModel(world, { seed });
+    const faults = createFaults(chain, { seed, world });
+    const progress = { lives: 0, steps: 0, kills: 0 };
+    const kills: Tally = Object.fromEntries(KILL_POINTS.map((point) => [point, 0]));
+    const violations: Violation[] = [];
+    let turn = 0;
+
+    /** One process, from its start to its end. */
+    async function live(): Promise<void> {
+      const life = progress.lives++;
+      const dice = createDice(seed, "life", life);
+      const point = KILL_POINTS[(seed + progress.kills) % KILL_POINTS.length] ?? "random";
+      const killsLeft = options.kills - progress.kills;
+      const share = Math.max(0, options.steps - progress.steps) / Math.max(1, killsLeft);
+      // Some die at once, while they are still clearing up after the last.
+      const armedAt = turn + (dice.chance(0.15) ? 0 : Math.ceil(share * dice.between(0.3, 1.5)));
+      const isSpared = killsLeft <= 0 || dice.chance(0.08);
+      if (dice.chance(0.15)) await faults.strike().then(() => chain.travel(2 * HOUR));
+
+      const { child, ended } = start("run");
+      let killedAt: string | undefined;
+      let timer: NodeJS.Timeout | undefined;
+      const reach = (here: string) => {
+        if (!killedAt && !isSpared && here === point && turn >= armedAt && child.kill("SIGKILL"))
+          killedAt = here;
+        return killedAt !== undefined;
+      };
+      const armTimer = (withinMs: number) => {
+        if (turn >= armedAt) timer ??= setTimeout(reach, dice.between(0, withinMs), "random");
+      };
+      armTimer(1_500);
+
+      // What a dead process set going must be over before the next one starts.
+      const work: Promise<unknown>[] = [];
+      const tamper = faults.tamperWith(life, reach);
+      proxy.tamper = (call, forward) => {
+        if (killedAt) return "drop";
+        const result = Promise.resolve(tamper(call, forward));
+        work.push(result);
+        return result;
+      };
+      answer = ({ last }) => {
+        const result = killedAt ? Promise.resolve("") : reply(last);
+        work.push(result);
+        return result;
+      };
+      async function reply(last: string): Promise<Reply> {
+        const again = model.retry(last);
+        if (again) return again;
+        if (turn >= armedAt + (isSpared ? 1 : MAX_WAIT_TURNS)) return { call: "Stop" };
+        const event = world.eventAt(++turn);
+        if (event || turn % 2 === 0) await faults.strike();
+        await event?.();
+        armTimer(300);
+        return model.play(turn);
+      }
+
+      const { code, stderr } = await ended;
+      clearTimeout(timer);
+      await Promise.all(work);
+      proxy.calls.length = server.requests.length = 0;
+      model.restart(killedAt !== undefined && killedAt !== "random");
+      progress.steps = readStore(dataDir).steps;
+      if (code === null && killedAt) {
+        progress.kills++;
+        count(kills, killedAt);
+      } else if (code !== 0 && code !== 1) {
+        violations.push({ rule: "death", text: `process ${life} ended with ${code}: ${stderr}` });
+      }
+    }
+
+    model.restart(false);
+    let barren = 0;
+    while (progress.steps < options.steps || progress.kills < options.kills) {
+      const { steps } = progress;
+      await live();
+      options.onProgress?.(progress);
+      barren = progress.steps > steps ? 0 : barren + 1;
+      if (barren >= MAX_BARREN_LIVES || progress.lives > 4 * options.kills + options.steps / 10)
+        violations.push({ rule: "death", text: "the agent has stopped thinking or paying" });
+      if (violations.length > 0) break;
+    }
+
+    // The operator comes back: one waking in peace, then a look at the books.
+    await faults.strike();
+    proxy.tamper = undefined;
+    answer = async () => ({ call: "Stop" });
+    const calm = await start("run").ended;
+    const status = await start("status", "--json").ended;
+    for (const { code, stdout, stderr } of [calm, status]) {
+      if (code !== 0)
+        violations.push({ rule: "death", text: `it fails in peace: ${stdout}${stderr}` });
+    }
+
+    const history = await readHistory(chain.client, agent);
+    if (history.balances.xdai !== (await chain.client.getBalance({ address: agent })))
+      throw new Error("The replay of the chain missed some xDAI. Teach it in history.ts.");
+    const { staked, payments, ...checked } = checkPayments(history.mined, { ...world, ...model });
+    violations.push(
+      ...checked.violations,
+      ...checkJournal(history, { ...readStore(dataDir), ...faults }),
+      ...(status.code === 0
+        ? checkBooks(history, { ...world, status: JSON.parse(status.stdout) })
+        : []),
+    );
+    if (violations.length === 0) rmSync(directory, { recursive: true, force: true });
+    return {
+      figures: {
+        ...progress,
+        transactions: history.mined.length,
+        payments,
+        staked: Math.floor(Number(formatEther(staked))),
+      },
+      tallies: {
+        kills,
+        faults: faults.tally,
+        world: world.events,
+        moves: model.moves,
+        refusals: model.refusals,
+      },
+      violations,
+      directory,
+    };
+  } finally {
+    proxy.close();
+    await Promise.all([server.close(), chain.stop()]);
+  }
+}

@@ -1,0 +1,16 @@
+import type { Address } from "viem";
+
+export const OPERATOR: Address = "0x1000000000000000000000000000000000000001";
+export const FRIEND: Address = "0x2000000000000000000000000000000000000002";
+export const STRANGER: Address = "0x3000000000000000000000000000000000000003";
+
+/** What the operator set, and what the chain is held to. Each is tight enough to be reached. */
+export const LIMITS = {
+  RESERVE_XDAI: "4",
+  MAX_BET_XDAI: "1",
+  MAX_MARKET_XDAI: "1.5",
+  MAX_DAILY_XDAI: "4",
+  MAX_EXPOSURE: "0.35",
+  MAX_DAILY_GAS_XDAI: "0.013",
+  MAX_FEE_GWEI: "50",
+} as const;

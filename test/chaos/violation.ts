@@ -1,0 +1,3 @@
+export type Rule = "death" | "reserve" | "limit" | "stranger" | "twice" | "journal" | "books";
+
+export type Violation = { rule: Rule; text: string };
