@@ -3,7 +3,8 @@ import { SETTING_ROWS } from "./settingsTable.js";
 
 /** Below this, a value is a placeholder such as `none`, and hiding it would mangle plain text. */
 const MIN_LENGTH = 8;
-const PLAIN_WORDS = /^(api|gnosis|xdai|mainnet|subgraphs?|openai|deployments|inference|[-_])+$/i;
+const PLAIN_WORDS =
+  /^(api|gnosis|xdai|mainnet|subgraphs?|openai|deployments|inference|services|webhooks?|heartbeats?|[-_])+$/i;
 
 /**
  * A function that replaces every secret in a text with `[secret]`. It works by value, so it finds
@@ -22,8 +23,9 @@ export function createScrubber(settings: Settings): (text: string) => string {
   return (text) => text.replace(pattern, "[secret]");
 }
 
+/** A private key is as good without its `0x`, and a bot's token without the bot's public number. */
 function findKeyForms(key: string): string[] {
-  return [key, key.replace(/^0x/, "")].filter(isLong);
+  return [key, key.replace(/^(0x|\d+:)/, "")].filter(isLong);
 }
 
 function findUrlSecrets(text: string): string[] {

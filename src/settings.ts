@@ -1,6 +1,7 @@
 import { homedir } from "node:os";
 import { dirname, resolve } from "node:path";
 import type { z } from "zod";
+import { getNextSlot } from "./cron.js";
 import { readEnvFile } from "./envFile.js";
 import { UsageError } from "./errors.js";
 import { findMisspeltNames } from "./misspeltNames.js";
@@ -44,7 +45,7 @@ export function loadSettings({
   /** Told when the environment overrides the file's wallet or network. Default: standard error. */
   warn?: (text: string) => void;
 } = {}): Settings {
-  const path = resolve(expandHome(envFile ?? ".env"));
+  const path = locateEnvFile(envFile);
   const file = readEnvFile(path, { optional: envFile === undefined });
   const values: Values = {};
   for (const [name, { type }] of SETTING_ROWS) {
@@ -59,6 +60,11 @@ export function loadSettings({
     ...findMisspeltNames(file.values, "file").map((problem) => `${path}: ${problem}`),
     ...findMisspeltNames(env, "environment").map((problem) => `In the environment: ${problem}`),
   ]);
+}
+
+/** The absolute path of the settings file, which need not exist. */
+export function locateEnvFile(envFile: string | undefined): string {
+  return resolve(expandHome(envFile ?? ".env"));
 }
 
 function parse(values: Values, directory: string, known: string[]): Settings {
@@ -101,6 +107,18 @@ function* findConflicts(parsed: Partial<Parsed>, values: Values): Generator<stri
     yield "Set both LLM_PRICE_INPUT and LLM_PRICE_OUTPUT, or neither.";
   if (MIN_TIP_GWEI !== undefined && MAX_FEE_GWEI !== undefined && MIN_TIP_GWEI > MAX_FEE_GWEI)
     yield "MIN_TIP_GWEI is over MAX_FEE_GWEI, so nothing could be sent. Lower the tip.";
+  if (isSet("TELEGRAM_BOT_TOKEN") !== isSet("TELEGRAM_CHAT_ID"))
+    yield "Set both TELEGRAM_BOT_TOKEN and TELEGRAM_CHAT_ID, or neither.";
+  if (isSet("SCHEDULE") && parsed.SCHEDULE && !everComes(parsed.SCHEDULE))
+    yield "SCHEDULE names no time that will ever come. Its fields are minute, hour, day, month and weekday, as in 0 */6 * * *.";
+}
+
+function everComes(expression: string): boolean {
+  try {
+    return getNextSlot(expression) > 0;
+  } catch {
+    return false;
+  }
 }
 
 function isOpenAi(baseUrl: string | undefined): boolean {

@@ -222,7 +222,7 @@ export const SETTINGS = {
   },
   FUNCTIONS_DIR: { type: is.text, path: true, about: "A folder of your own Function classes." },
   SCHEDULE: {
-    type: is.word("a cron expression, such as 0 */6 * * *", /^[\w*/,-]+( +[\w*/,-]+){4,5}$/),
+    type: is.word("a cron expression, such as 0 */6 * * *", /^(@\w+|\S+( +\S+){4,5})$/),
     default: "0 */6 * * *",
     about: "When to wake, as a cron expression in UTC.",
   },

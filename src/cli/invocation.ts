@@ -9,13 +9,22 @@ export type Invocation = {
   signal: AbortSignal;
   env: Record<string, string | undefined>;
   envFile: string | undefined;
+  /** Once a command has read them. */
+  settings?: Settings;
   /** Set by a command that prints its result and yet did not succeed. */
   exitCode: number;
 };
 
 /** Loads the settings, and from then on keeps their secrets out of the output. */
-export function readSettings({ output, env, envFile }: Invocation): Settings {
+export function readSettings(cli: Invocation): Settings {
+  const { output, env, envFile } = cli;
   const settings = loadSettings({ envFile, env, warn: output.warn });
   output.scrub = createScrubber(settings);
+  cli.settings = settings;
   return settings;
+}
+
+/** Alerts the operator if `error` is a damaged store, which can hold no alert of its own. */
+export async function alertIfDamaged({ settings }: Invocation, error: unknown): Promise<void> {
+  if (settings) await (await import("../life/notify.js")).reportDamage({ settings }, error);
 }

@@ -30,7 +30,11 @@ export async function runProgram(argv: string[], host: Host): Promise<number> {
     await program.parseAsync(argv, { from: "user" });
     return invocation.exitCode;
   } catch (error) {
-    if (!(error instanceof CommanderError)) return reportFailure(output, error);
+    if (!(error instanceof CommanderError)) {
+      // Imported late, like the commands, so that `--help` stays quick.
+      await (await import("./invocation.js")).alertIfDamaged(invocation, error);
+      return reportFailure(output, error);
+    }
     if (error.exitCode === 0) {
       output.print({ text: help.trimEnd() }, ({ text }) => text);
       return 0;
@@ -61,6 +65,11 @@ function addCommands(program: Command, cli: Invocation): void {
     .action(async (options) => (await import("./commands/run.js")).run(cli, options));
 
   program
+    .command("schedule")
+    .description("wake on SCHEDULE, in UTC, until stopped")
+    .action(async () => (await import("./commands/schedule.js")).schedule(cli));
+
+  program
     .command("call")
     .description("call one Function by hand, through the same guard")
     .argument("<call>", "such as 'Sum(2, 3)'")
@@ -86,11 +95,7 @@ function addCommands(program: Command, cli: Invocation): void {
     );
 
   addPromptCommands(program.command("prompt"), cli);
-
-  program
-    .command("adopt")
-    .description("move the live wallet to this store, on purpose")
-    .action(async () => (await import("./commands/adopt.js")).adopt(cli));
+  addOperatorCommands(program, cli);
 
   program
     .command("chain")
@@ -98,6 +103,34 @@ function addCommands(program: Command, cli: Invocation): void {
     .option("--port <n>", "0 picks a free one", whole(0, 65_535), 8545)
     .option("--markets <n>", "how many markets to create", whole(0, 1000), 8)
     .action(async (options) => (await import("./commands/chain.js")).chain(cli, options));
+}
+
+function addOperatorCommands(program: Command, cli: Invocation): void {
+  program
+    .command("init")
+    .description("make a key, and a settings file that holds it")
+    .action(async () => (await import("./commands/init.js")).init(cli));
+  program
+    .command("doctor")
+    .description("check every setting and service, signing nothing")
+    .option("--send-test", "also send a test alert and a heartbeat")
+    .action(async (options) => (await import("./commands/doctor.js")).doctor(cli, options));
+  program
+    .command("pause")
+    .description("stop all spending, even in a waking under way")
+    .action(async () => (await import("./commands/pause.js")).pause(cli));
+  program
+    .command("resume")
+    .description("lift a pause, or a stop after a drawdown")
+    .action(async () => (await import("./commands/pause.js")).resume(cli));
+  program
+    .command("withdraw")
+    .description("return all that can be freed to OPERATOR_ADDRESS, and stay paused")
+    .action(async () => (await import("./commands/withdraw.js")).withdraw(cli));
+  program
+    .command("adopt")
+    .description("move the live wallet to this store, on purpose")
+    .action(async () => (await import("./commands/adopt.js")).adopt(cli));
 }
 
 function addPromptCommands(prompt: Command, cli: Invocation): void {

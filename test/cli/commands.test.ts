@@ -1,31 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { createOutput } from "../../src/cli/output.js";
-import { runProgram } from "../../src/cli/program.js";
-import { createTempFolder } from "../support/cli.js";
-
-/** The command line in this process, which saves the start-up of a spawned one. */
-function createShell(settings = "") {
-  const folder = createTempFolder();
-  const envFile = join(folder, ".env");
-  writeFileSync(envFile, settings);
-
-  async function run(...args: string[]) {
-    const printed = { stdout: "", stderr: "" };
-    const stream = (name: keyof typeof printed) => ({
-      write(text: string) {
-        printed[name] += text;
-      },
-    });
-    const json = args.includes("--json");
-    const output = createOutput({ json, stdout: stream("stdout"), stderr: stream("stderr") });
-    const host = { output, signal: new AbortController().signal, env: {} };
-    const code = await runProgram([...args, "--env-file", envFile], host);
-    return { code, ...printed, json: json ? JSON.parse(printed.stdout) : undefined };
-  }
-  return { folder, run };
-}
+import { createShell } from "./shell.js";
 
 test.each([
   [["statsu"], "not a command"],

@@ -33,6 +33,8 @@ export function viewVitals(status: Status, screen: Screen): string {
   return sections(
     `${paint("bold", life)}${status.paused ? paint("yellow", ", paused") : ""}\n${indent(table(rows))}`,
     viewPositions(status.positions, screen),
+    status.alerts.length > 0 &&
+      `${paint(["red", "bold"], "Alerts")}\n${indent(status.alerts.join("\n"))}`,
   );
 }
 
@@ -41,7 +43,11 @@ export function viewBooks(books: Status["books"], { paint }: Screen): string {
   return `${paint("bold", "Books")}, in xDAI\n${indent(table(rows))}`;
 }
 
-function viewPositions(positions: Status["positions"], { paint, width }: Screen): string {
+export function viewPositions(
+  positions: Status["positions"],
+  { paint, width }: Screen,
+  title = "Positions",
+): string {
   if (positions.length === 0) return "No positions.";
   const heads = ["Market", "Side", "Shares", "Cost", "Value", "State", "Question"];
   const rows = positions.map(({ handle, outcome, shares, cost, value, state, question }) => [
@@ -52,7 +58,7 @@ function viewPositions(positions: Status["positions"], { paint, width }: Screen)
     clip(question, Math.max(30, width - 52)),
   ]);
   const head = heads.map((text) => paint("dim", text));
-  return `${paint("bold", "Positions")}\n${indent(table([head, ...rows]))}`;
+  return `${paint("bold", title)}\n${indent(table([head, ...rows]))}`;
 }
 
 function money(wei: bigint | undefined): string {

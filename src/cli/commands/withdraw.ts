@@ -1,0 +1,38 @@
+import { showXdai } from "../../amounts.js";
+import type { Agent } from "../../life/agent.js";
+import type { Invocation } from "../invocation.js";
+import type { Screen } from "../output.js";
+import { sections } from "../views/layout.js";
+import { viewIdentity, viewPositions } from "../views/status.js";
+import { withAgent } from "../withAgent.js";
+
+type Withdrawal = Awaited<ReturnType<Agent["withdraw"]>>;
+
+export async function withdraw(cli: Invocation): Promise<void> {
+  const { output, signal } = cli;
+  await withAgent(
+    cli,
+    async (agent, log) => {
+      output.show(agent.identity, viewIdentity);
+      const withdrawal = await agent.withdraw({ signal });
+      const { sent, to, kept, problems } = withdrawal;
+      log({ type: "withdrawal", sent, to, kept, problems });
+      output.print(withdrawal, viewWithdrawal);
+      if (problems.length > 0) cli.exitCode = 1;
+    },
+    { watched: true },
+  );
+}
+
+function viewWithdrawal({ sent, to, locked, kept, problems }: Withdrawal, screen: Screen): string {
+  const { paint } = screen;
+  const gas = kept > 0n ? `${showXdai(kept)} xDAI is kept as gas for them. ` : "";
+  return `\n${sections(
+    paint("bold", sent > 0n ? `Sent ${showXdai(sent)} xDAI to ${to}.` : "Nothing was sent."),
+    problems.map((problem) => paint("yellow", `! ${problem}`)).join("\n"),
+    locked.length === 0
+      ? "No position is still locked."
+      : `${viewPositions(locked, screen, "Still locked")}\n${gas}Run withdraw again once they have resolved.`,
+    "The agent stays paused until resume.",
+  )}`;
+}

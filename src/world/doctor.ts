@@ -1,0 +1,117 @@
+import { statSync } from "node:fs";
+import { sql } from "kysely";
+import { getNextSlot } from "../cron.js";
+import { hasModel } from "../life/brains.js";
+import type { Life } from "../life/life.js";
+import { describeSender } from "../life/notify.js";
+import { type Functions, listFunctions } from "../life/selectFunctions.js";
+import { createScrubber } from "../secrets.js";
+import type { Settings } from "../settings.js";
+import { DamagedStoreError } from "../store/sqlite.js";
+import { isoTime } from "../time.js";
+import { paused } from "../wallet/journal.js";
+import { locateStore, openAgentStore } from "./agentStore.js";
+import { startAnvil } from "./anvil.js";
+import {
+  checkBalance,
+  checkChannels,
+  checkHeartbeat,
+  checkModel,
+  checkRpcs,
+  checkSubgraph,
+  type Visit,
+} from "./checkServices.js";
+import { type Check, check, type Finding, failed, ok, warning } from "./checks.js";
+import { chooseHabitat } from "./habitats.js";
+
+type ExamineOptions = Visit & {
+  functions: Functions;
+  /** The settings file's path. It need not exist. */
+  envFile: string;
+};
+
+/** Checks every setting and service. It takes no lease and signs nothing. */
+export async function examine({ functions, envFile, ...visit }: ExamineOptions): Promise<Check[]> {
+  const { settings } = visit;
+  const { NETWORK, SCHEDULE } = settings;
+  const scrub = createScrubber(settings);
+  let life: Life | undefined;
+
+  const store = await check("Store", async () => {
+    const location = locateStore(settings);
+    const habitat = chooseHabitat(settings);
+    const store = await openAgentStore(settings, { location, address: habitat.address });
+    life = { settings, store, habitat, functions: [], scrub, emit() {} };
+    return checkStore(life, { location });
+  });
+  const withStore = (look: (visit: Visit, life: Life) => Promise<Finding>) => () =>
+    life && store.state !== "failed"
+      ? look(visit, life)
+      : warning("Not tried: mend the store first.");
+  const reflex =
+    "None, so the reflex brain runs. Set OPENAI_API_KEY, or OPENAI_BASE_URL and MODEL.";
+
+  const checks = await Promise.all([
+    check("Settings", () => checkFile(envFile, settings)),
+    check("Key", () => checkKey(settings)),
+    ...(NETWORK === "gnosis" ? [check("Operator", () => checkOperator(settings))] : []),
+    store,
+    ...checkRpcs(visit),
+    ...(NETWORK === "gnosis" ? [check("Balance", () => checkBalance(visit, life))] : []),
+    check("Subgraph", withStore(checkSubgraph), "Mend SUBGRAPH_URL, or unset it."),
+    check("Model", hasModel(settings) ? withStore(checkModel) : () => warning(reflex)),
+    check("Functions", () =>
+      ok(`${listFunctions({ settings, functions }).length} are switched on.`),
+    ),
+    ...checkChannels(visit),
+    check("Heartbeat", () => checkHeartbeat(visit), "Check HEARTBEAT_URL."),
+    check("Schedule", () => ok(`${SCHEDULE}, next at ${isoTime(getNextSlot(SCHEDULE) / 1000)}.`)),
+    check("Anvil", checkAnvil),
+  ]);
+  await life?.store.close();
+  return checks.map((it) => ({ ...it, text: scrub(it.text) }));
+}
+
+function checkFile(path: string, { PRIVATE_KEY }: Settings): Finding {
+  const file = statSync(path, { throwIfNoEntry: false });
+  if (!file)
+    return ok(`Valid. There is no ${path}, so they are the environment's and the defaults.`);
+  if (process.platform === "win32" || (file.mode & 0o077) === 0) return ok(`${path} is valid.`);
+  return (PRIVATE_KEY ? failed : warning)(`Other users can open ${path}. Run chmod 600 on it.`);
+}
+
+function checkKey(settings: Settings): Finding {
+  if (settings.NETWORK !== "gnosis")
+    return ok(`NETWORK=${settings.NETWORK} plays with a throwaway key, and no real money.`);
+  const { address } = describeSender(settings);
+  return address
+    ? ok(`${address} spends real money on gnosis.`)
+    : failed("NETWORK=gnosis needs PRIVATE_KEY. tardigrade init makes one.");
+}
+
+function checkOperator(settings: Settings): Finding {
+  const { OPERATOR_ADDRESS: to } = settings;
+  if (!to) return warning("withdraw has nowhere to send. Set OPERATOR_ADDRESS to your own wallet.");
+  return to === describeSender(settings).address
+    ? failed("OPERATOR_ADDRESS is the agent's own wallet. Set it to yours.")
+    : ok(`withdraw sends to ${to}.`);
+}
+
+async function checkStore(
+  { store, habitat }: Life,
+  { location }: { location: string },
+): Promise<Finding> {
+  const { rows } = await sql<{ integrityCheck: string }>`pragma integrity_check(1)`.execute(
+    store.db,
+  );
+  const verdict = rows[0]?.integrityCheck;
+  if (verdict !== "ok") throw new DamagedStoreError(location, `${verdict}`);
+  await habitat.assertHome?.(store);
+  const text = `${location} is whole, and belongs to ${store.address}.`;
+  return (await paused.get(store)) ? warning(`${text} It is paused until resume.`) : ok(text);
+}
+
+async function checkAnvil(): Promise<Finding> {
+  await (await startAnvil()).stop();
+  return ok("It starts, for the local chain, forks and dry runs.");
+}
