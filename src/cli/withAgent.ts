@@ -14,6 +14,8 @@ export async function withAgent<T>(
   { watched = false, dryRun = false }: { watched?: boolean; dryRun?: boolean } = {},
 ): Promise<T> {
   const settings = readSettings(cli);
+  // Without them, not even a damaged store is reported to the operator's channels.
+  if (dryRun) delete cli.settings;
   const log = dryRun ? () => {} : createLog(cli.output, { directory: settings.DATA_DIR });
   const agent = await createAgent({
     settings,

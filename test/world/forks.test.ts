@@ -14,6 +14,7 @@ import { openStore } from "../../src/store/store.js";
 import { impersonate } from "../../src/world/impersonate.js";
 import { createFixture, openMarket } from "../support/agent.js";
 import { useChain } from "../support/chain.js";
+import { startModelServer } from "../support/modelServer.js";
 import { startRpcProxy } from "../support/rpcProxy.js";
 
 const chain = useChain();
@@ -153,16 +154,28 @@ test("a dry run trades as the real wallet, and leaves its chain and store alone"
   expect(await dumpStore(directory, "gnosis")).toEqual(before);
 });
 
-test("a dry run claims no wallet, and calls no monitor", async () => {
-  const { env, address } = await setUp("gnosis");
+test("a dry run pays for its thinking, claims no wallet, and calls no monitor", async () => {
+  const { env, address, open } = await setUp("gnosis");
+  const model = await startModelServer([{ call: "Stop" }]);
+  onTestFinished(model.close);
+  const llm = {
+    OPENAI_BASE_URL: model.url,
+    MODEL: "m",
+    LLM_PRICE_INPUT: "1",
+    LLM_PRICE_OUTPUT: "2",
+  };
   let calls = 0;
   const monitor = createServer((_, response) => response.end(`${++calls}`));
   await once(monitor.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => monitor.close().closeAllConnections());
   const url = `http://127.0.0.1:${(monitor.address() as AddressInfo).port}`;
   const urls = { HEARTBEAT_URL: url, ALERT_WEBHOOK_URL: url };
-  const dry = await openDryRun({ ...env, ...urls, RESERVE_XDAI: "20" });
-  expect((await dry.wake()).outcome).not.toBe("failed");
+  const dry = await openDryRun({ ...env, ...urls, ...llm });
+  const { usage } = await dry.wake();
+  expect(usage.cost).toBeGreaterThan(0n);
+  const real = await open();
+  expect((await real.status()).books.thinking).toBe(usage.cost);
+  expect(await real.history.list()).toEqual([]);
   expect(calls).toBe(0);
   expect(existsSync(join(homedir(), `.local/state/tardigrade/wallets/${address}.json`))).toBe(
     false,
