@@ -13,11 +13,14 @@ import {
 import { hasModel } from "./brains.js";
 import { callByHand } from "./callByHand.js";
 import type { Life } from "./life.js";
+import { pause, resume } from "./pause.js";
 import { getProfile } from "./profiles.js";
+import { runSchedule } from "./schedule.js";
 import { openReading, using } from "./session.js";
 import { readStanding, type Status, toStatus } from "./status.js";
 import { type WakeOptions, type Waking, wake } from "./wake.js";
 import { getTrace, listWakings, type Trace, type WakingRecord } from "./wakings.js";
+import { type Withdrawal, withdraw } from "./withdraw.js";
 
 /** One agent. It holds its wallet's lease only while a method that may spend is running. */
 export type Agent = {
@@ -35,6 +38,18 @@ export type Agent = {
   /** One Function by hand, such as `"Sum(2, 3)"`, through the same guard. */
   call(text: string, options?: { signal?: AbortSignal | undefined }): Promise<Result>;
   status(): Promise<Status>;
+  /** Wakes on `SCHEDULE` until `signal` aborts. A waking that fails or throws does not end it. */
+  schedule(options: {
+    signal: AbortSignal;
+    onWaking?: ((waking: Waking) => void) | undefined;
+    onError?: ((error: unknown) => void) | undefined;
+  }): Promise<void>;
+  /** Takes hold at the next signature, in any process. */
+  pause(): Promise<void>;
+  /** Also lifts the stop that follows a drawdown. */
+  resume(): Promise<void>;
+  /** Returns all that it can to `OPERATOR_ADDRESS`, and stays paused. */
+  withdraw(options?: { signal?: AbortSignal | undefined }): Promise<Withdrawal>;
   history: {
     /** Newest first. Default limit: 20. */
     list(options?: { limit?: number | undefined }): Promise<WakingRecord[]>;
@@ -72,6 +87,19 @@ export async function assembleAgent(
     call: (text, options) => callByHand(life, { text, ...options }),
     status: () =>
       using(openReading(life), async ({ omen }) => toStatus(life, await readStanding(omen))),
+    schedule: ({ signal, onWaking, onError = () => {} }) =>
+      runSchedule({
+        ...{ store, signal, onError },
+        expression: settings.SCHEDULE,
+        deadline: settings.MAX_SECONDS + 60,
+        async wake(signal) {
+          const waking = await wake(life, { signal });
+          onWaking?.(waking);
+        },
+      }),
+    pause: () => pause(life),
+    resume: () => resume(life),
+    withdraw: (options = {}) => withdraw(life, options),
     history: { list: (options) => listWakings(store, options), get: (id) => getTrace(store, id) },
     prompt: {
       get: async (version) => ({

@@ -1,8 +1,83 @@
-import { type Alert, raiseAlert } from "../store/alerts.js";
+import { max, showXdai } from "../amounts.js";
+import { watchDrawdown } from "../economy/drawdown.js";
+import { type Alert, clearAlert, getActiveAlerts, raiseAlert } from "../store/alerts.js";
+import { DAY, isoTime } from "../time.js";
+import { type Account, cashOf } from "../wallet/account.js";
+import { gasPrices, reserveFor } from "../wallet/fees.js";
+import { FUNDING_STEPS } from "../wallet/funding.js";
 import type { Life } from "./life.js";
+import type { Standing } from "./status.js";
+import { listWakings } from "./wakings.js";
+
+const FAILURES = 3;
+/** Olas answers within a day or two of the close. */
+const UNANSWERED_DAYS = 7;
 
 /** Tells the operator of a condition, unless they have been told since it began. */
 export async function alert({ store, scrub, emit }: Life, { key, text }: Alert): Promise<void> {
   const safe = scrub(text);
   if (await raiseAlert(store, { key, text: safe })) emit({ type: "alert", text: safe });
+}
+
+/** Raises the alert `key` while there is a `text` for it, and clears it once there is none. */
+export async function watch(life: Life, key: string, text: string | false): Promise<void> {
+  await (text ? alert(life, { key, text }) : clearAlert(life.store, key));
+}
+
+/** Looks for all that the operator should know about a reconciled standing. */
+export async function checkStanding(life: Life, { account, stakes }: Standing): Promise<void> {
+  const { settings, store } = life;
+  await checkDrawdown(life, account);
+
+  const prices = gasPrices(account.head.baseFee, settings);
+  const floor =
+    reserveFor(stakes.length + 1, { prices, limits: settings }) +
+    prices.worst(["approve", "buy", ...FUNDING_STEPS]);
+  // A stake that the guard suggests leaves a hair over the floor, and that is still no room to bet.
+  const shortfall = floor + floor / 10n - cashOf(account);
+  await watch(
+    life,
+    "low-funds",
+    shortfall > 0n &&
+      `${store.address} is low on funds: it has ${showXdai(cashOf(account))} xDAI, and is ${showXdai(max(shortfall, 1n))} short of its reserve and the gas for a bet. Send it xDAI on Gnosis Chain.`,
+  );
+
+  const overdue = stakes.filter(
+    ({ market }) => !market.isDecided && market.now > market.closesAt + UNANSWERED_DAYS * DAY,
+  );
+  const keys = overdue.map(({ market }) => `unanswered:${market.address}`);
+  for (const { key } of await getActiveAlerts(store)) {
+    if (key.startsWith("unanswered:") && !keys.includes(key)) await clearAlert(store, key);
+  }
+  for (const { market } of overdue) {
+    await alert(life, {
+      key: `unanswered:${market.address}`,
+      text: `The market ${market.address} closed at ${isoTime(market.closesAt)} and is still unanswered, so the stake in it is locked. Anyone may answer question ${market.questionId} on Reality.eth.`,
+    });
+  }
+}
+
+/** Whether a drawdown has stopped new bets. */
+export async function checkDrawdown(life: Life, account: Account): Promise<boolean> {
+  const limit = life.settings.MAX_DRAWDOWN;
+  const { isStopped, peak, worth } = await watchDrawdown(life.store, { account, limit });
+  await watch(
+    life,
+    "drawdown",
+    isStopped &&
+      `Net worth has fallen from ${showXdai(peak)} to ${showXdai(worth)} xDAI, past MAX_DRAWDOWN (${limit}). No new bets are placed until \`tardigrade resume\`.`,
+  );
+  return isStopped;
+}
+
+export async function checkFailures(life: Life): Promise<void> {
+  const latest = await listWakings(life.store, { limit: FAILURES });
+  const isFailing =
+    latest.length === FAILURES &&
+    latest.every(({ outcome }) => outcome === "failed" || outcome === "stuck" || outcome === null);
+  await watch(
+    life,
+    "failing",
+    isFailing && `The last ${FAILURES} wakings have failed. The latest: ${latest[0]?.reason}`,
+  );
 }

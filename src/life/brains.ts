@@ -1,10 +1,10 @@
 import { llmBrain } from "../brains/llm/brain.js";
 import { createModel, type Model } from "../brains/llm/model.js";
 import { reflexBrain } from "../brains/reflex.js";
-import { assertCanThink, chargeThinking } from "../economy/thinking.js";
 import type { Brain } from "../engine/brain.js";
 import type { Settings } from "../settings.js";
 import type { Life } from "./life.js";
+import { allowThinking, billThinking } from "./meter.js";
 
 export function hasModel({ OPENAI_API_KEY, OPENAI_BASE_URL }: Settings): boolean {
   return Boolean(OPENAI_API_KEY || OPENAI_BASE_URL);
@@ -12,9 +12,10 @@ export function hasModel({ OPENAI_API_KEY, OPENAI_BASE_URL }: Settings): boolean
 
 /** The configured model, with every request held to the daily cap and put on the books. */
 export function meteredModel(
-  { settings, store }: Life,
+  life: Life,
   { getWaking }: { getWaking(): number | undefined },
 ): Model {
+  const { settings } = life;
   const { LLM_PRICE_INPUT: input, LLM_PRICE_OUTPUT: output } = settings;
   return createModel({
     apiKey: settings.OPENAI_API_KEY,
@@ -23,8 +24,8 @@ export function meteredModel(
     api: settings.LLM_API,
     price: input === undefined || output === undefined ? undefined : { input, output },
     meter: {
-      allow: (cost) => assertCanThink(store, { cost, cap: settings.MAX_DAILY_THINKING_XDAI }),
-      charge: (usage, source) => chargeThinking(store, { ...usage, source, waking: getWaking() }),
+      allow: (cost) => allowThinking(life, cost),
+      charge: (usage, source) => billThinking(life, { ...usage, source, waking: getWaking() }),
     },
   });
 }

@@ -3,7 +3,7 @@ import type { Result } from "../engine/registry.js";
 import { createLifeRegistry } from "./createContext.js";
 import type { Life } from "./life.js";
 import { openReading, openSession, type Reading, type Session } from "./session.js";
-import { catchUp } from "./upkeep.js";
+import { catchUp, takeStock } from "./upkeep.js";
 
 /**
  * Runs one Function for the operator. The chain is opened only if the Function asks for it, and the
@@ -35,6 +35,10 @@ export async function callByHand(
   });
 
   const result = await registry.call(parseCall(text), { signal });
+  if (session) {
+    // Alerts are looked for again at every waking, so a look that fails here loses nothing.
+    await session.then((held) => takeStock(life, held)).catch(() => {});
+  }
   // A wallet that is busy or wrongly set up is the command's failure, not the Function's: this throws it.
   await (await (session ?? reading))?.close();
   return result;

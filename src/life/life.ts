@@ -19,6 +19,8 @@ export type Habitat = {
   getSigner(): Signer;
   /** For anything but `read`, the caller holds the wallet's lease. */
   open(options: { purpose: "read" | "spend" | "wake"; store: Store }): Promise<Venue>;
+  /** Throws if the wallet is known to belong to another store. */
+  assertHome?(store: Store): Promise<void> | void;
   /** Whether the reflex brain shows a bet here, which it may do only with play money. */
   demonstrates: boolean;
 };
@@ -27,6 +29,8 @@ export type Habitat = {
 export type Life = {
   settings: Settings;
   store: Store;
+  /** When `store` is only a copy: the real one, which caps thinking and is charged for it too. */
+  billing?: Store | undefined;
   habitat: Habitat;
   functions: readonly FunctionClass[];
   /** Takes the place of the brain that the settings would choose. */

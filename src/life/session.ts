@@ -6,7 +6,9 @@ import { connectRpc } from "../wallet/rpc.js";
 import type { Settlement } from "../wallet/settle.js";
 import { createWallet, type Wallet } from "../wallet/wallet.js";
 import { alert } from "./alerts.js";
+import { getCaps } from "./caps.js";
 import type { Life, Venue } from "./life.js";
+import { deliverAlerts } from "./notify.js";
 
 /** How long the chain is still listened to after a deadline or a signal, to see a payment land. */
 const GRACE_MS = 8_000;
@@ -54,7 +56,7 @@ export async function openSession(
     limits: settings,
     getWaking: () => session.waking,
     getThinking: () => getThinking(store),
-    getCaps: async () => [],
+    getCaps: (payment, facts) => getCaps(life, payment, facts),
     alert: (it) => alert(life, it),
     onSettled(settlement) {
       const text = describeSettlement(settlement);
@@ -68,7 +70,11 @@ export async function openSession(
     as: (payer) => ({ ...omen, wallet, payer }),
     waking: undefined,
     news: [],
-    close: () => reading.close().finally(lease.release),
+    async close() {
+      // Under the lease, so that two processes cannot both send one alert.
+      await deliverAlerts(life);
+      await reading.close().finally(lease.release);
+    },
   };
   return session;
 }

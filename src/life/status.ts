@@ -52,7 +52,7 @@ export type Status = {
 export type Standing = { account: Account; totals: Totals; stakes: Stake[] };
 
 /** Reads the chain, and counts in what the ledger has yet to book. Takes no lease. */
-export async function readStanding(omen: Omen): Promise<Standing> {
+export async function readStanding(omen: Omen): Promise<Standing & { isBooked: boolean }> {
   const { account, entries, ...preview } = await previewBooks(omen);
   await rebuildPositions(omen, account);
   const also = entries.flatMap(({ market }) => market ?? []);
@@ -67,7 +67,12 @@ export async function readStanding(omen: Omen): Promise<Standing> {
       return audit.stake;
     },
   );
-  return { account, totals, stakes };
+  return {
+    account,
+    totals,
+    stakes,
+    isBooked: preview.isClear && totals === preview.totals && entries.length === 0,
+  };
 }
 
 export async function toStatus(

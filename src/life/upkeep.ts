@@ -3,12 +3,14 @@ import type { SettledBet } from "../context.js";
 import { BusyError, describeError } from "../errors.js";
 import { reconcileStakes } from "../markets/reconcileStakes.js";
 import { redeem } from "../markets/redeem.js";
+import { paused } from "../wallet/journal.js";
 import { getTotals } from "../wallet/ledger.js";
 import type { Payer } from "../wallet/payment.js";
 import { planRefill, refill } from "../wallet/refill.js";
+import { checkStanding } from "./alerts.js";
 import type { Life } from "./life.js";
 import type { Session } from "./session.js";
-import type { Standing } from "./status.js";
+import { readStanding, type Standing, type Status, toStatus } from "./status.js";
 
 /** Finishes what was left in flight, and makes the books agree with the chain. */
 export async function catchUp(session: Session): Promise<Standing> {
@@ -81,4 +83,11 @@ export async function topUpGas(
 export function describeBet({ handle, outcome, result, staked, returned }: SettledBet): string {
   const verdict = result === "invalid" ? "was invalid" : result === outcome ? "won" : "lost";
   return `The ${outcome === "yes" ? "Yes" : "No"} bet on ${handle} ${verdict}: staked ${showXdai(staked)} xDAI, got back ${showXdai(returned)}.`;
+}
+
+/** The closing look, which also finds what the operator should hear of. */
+export async function takeStock(life: Life, session: Session): Promise<Status> {
+  const standing = await readStanding(session.omen);
+  if (standing.isBooked && !(await paused.get(life.store))) await checkStanding(life, standing);
+  return toStatus(life, standing);
 }

@@ -11,13 +11,15 @@ import { getPrompt } from "../memory/prompt.js";
 import { composeSystemPrompt } from "../memory/systemPrompt.js";
 import { defineState } from "../store/state.js";
 import { paused } from "../wallet/journal.js";
+import { checkFailures } from "./alerts.js";
 import { chooseBrains } from "./brains.js";
 import { writeBriefing } from "./briefing.js";
 import { createLifeRegistry } from "./createContext.js";
 import type { Life } from "./life.js";
+import { sendHeartbeat } from "./notify.js";
 import { openSession, type Session, using } from "./session.js";
-import { readStanding, type Standing, type Status, toStatus } from "./status.js";
-import { catchUp, doUpkeep } from "./upkeep.js";
+import { type Standing, type Status, toStatus } from "./status.js";
+import { catchUp, doUpkeep, takeStock } from "./upkeep.js";
 import { beginWaking, type Recorder, type WakingOutcome } from "./wakings.js";
 
 export type WakeOptions = {
@@ -104,10 +106,9 @@ export async function wake(life: Life, options: WakeOptions): Promise<Waking> {
       unthinking(stage, "failed", life.scrub(describeError(error))),
     );
     await recorder.end(ending);
-    const status = await readStanding(session.omen).then(
-      (standing) => toStatus(life, standing),
-      () => undefined,
-    );
+    await checkFailures(life);
+    if (ending.outcome !== "failed") await sendHeartbeat(life);
+    const status = await takeStock(life, session).catch(() => undefined);
     clearTimeout(timer);
     options.signal?.removeEventListener("abort", stop);
     return {
