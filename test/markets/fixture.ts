@@ -1,0 +1,46 @@
+import type { Address } from "viem";
+import { expect, onTestFinished } from "vitest";
+import type { MarketData } from "../../functions/marketData.js";
+import type { Status } from "../../src/life/status.js";
+import type { LocalChain } from "../../src/world/localChain.js";
+import { createFixture } from "../support/agent.js";
+import { startRpcProxy } from "../support/rpcProxy.js";
+
+/** An agent with 10 xDAI that reaches `chain` through a proxy. */
+export async function createTrader(chain: LocalChain, env: Record<string, string> = {}) {
+  const proxy = await startRpcProxy(chain.url);
+  onTestFinished(proxy.close);
+  const fixture = await createFixture(chain, { env: { RPC_URL: proxy.url, ...env } });
+  const agent = await fixture.open();
+
+  async function call<data>(text: string): Promise<data> {
+    const result = await agent.call(text);
+    expect(result.ok, result.output).toBe(true);
+    return result.data as data;
+  }
+  const sent = () => chain.client.getTransactionCount({ address: fixture.address });
+
+  return {
+    ...fixture,
+    agent,
+    proxy,
+    call,
+    sent,
+    list: async (): Promise<Address[]> =>
+      (await call<MarketData[]>("GetMarkets(limit=100)")).map(({ market }) => market as Address),
+    notices: () => fixture.events.flatMap((it) => (it.type === "notice" ? it.text : [])).join("\n"),
+    /** Expects a refusal that sends nothing, and returns its words. */
+    async refuse(text: string): Promise<string> {
+      const before = await sent();
+      const { ok, output } = await agent.call(text);
+      expect(ok, output).toBe(false);
+      expect(await sent()).toBe(before);
+      return output;
+    },
+  };
+}
+
+export function expectBalanced({ books, netWorth }: Status): void {
+  expect(books.unexplained).toBe(0n);
+  expect(netWorth).toBe(books.deposits + books.trading + books.savings - books.gas);
+}

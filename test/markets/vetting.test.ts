@@ -1,0 +1,161 @@
+import { type Address, type Hash, parseEther, parseEventLogs } from "viem";
+import { expect, test } from "vitest";
+import { conditionalTokensAbi, factoryAbi } from "../../src/abis.js";
+import { contracts, creators } from "../../src/gnosis.js";
+import { DAY, HOUR, MINUTE } from "../../src/time.js";
+import { writeAs } from "../../src/world/chainClient.js";
+import type { MarketOptions } from "../../src/world/createMarket.js";
+import { openMarket } from "../support/agent.js";
+import { useChain } from "../support/chain.js";
+import { createTrader } from "./fixture.js";
+
+const chain = useChain();
+const STRANGER = "0x1111111111111111111111111111111111111111";
+
+async function copyCode(from: Address): Promise<Address> {
+  const address = "0x2222222222222222222222222222222222222222";
+  const bytecode = (await chain.client.getCode({ address: from })) ?? "0x";
+  await chain.client.setCode({ address, bytecode });
+  return address;
+}
+
+/** An unfunded pool from the real factory, by a trusted creator. */
+async function openPool(tokens: Address, conditionIds: Hash[]): Promise<Address> {
+  const { logs } = await writeAs(chain.client, {
+    from: creators.olasQuickstart,
+    to: contracts.factory,
+    abi: factoryAbi,
+    functionName: "create2FixedProductMarketMaker",
+    args: [0n, tokens, contracts.wxdai, conditionIds, 0n, 0n, []],
+  });
+  return parseEventLogs({ abi: factoryAbi, logs })[0]?.args.fixedProductMarketMaker as Address;
+}
+
+const rogue = (options: Partial<MarketOptions>) => async () =>
+  (await openMarket(chain, options)).address;
+
+async function expectRefused(address: Address, reason: RegExp) {
+  const { refuse, list, sent } = await createTrader(chain);
+  expect(await refuse(`BuyYes(${address}, 1)`)).toMatch(reason);
+  expect(await list()).not.toContain(address);
+  expect(await sent()).toBe(0);
+}
+
+test.for<[string, Partial<MarketOptions>, RegExp]>([
+  ["a pool of 0.02", { liquidity: parseEther("0.02") }, /MIN_LIQUIDITY_XDAI/],
+  ["a fee of 40%", { fee: parseEther("0.4") }, /MAX_MARKET_FEE/],
+])("row 17: refuses %s", ([, options, reason]) =>
+  rogue(options)().then((address) => expectRefused(address, reason)),
+);
+
+test("row 17: refuses a stake that moves the price too far, and names one that passes", async () => {
+  const { address } = await openMarket(chain, { liquidity: parseEther("1.5") });
+  const { refuse, call } = await createTrader(chain);
+  const refusal = await refuse(`BuyYes(${address}, 1)`);
+  expect(refusal).toMatch(/MAX_PRICE_IMPACT/);
+  await call(`BuyYes(${address}, ${/most .*?(\d+\.\d+)/.exec(refusal)?.[1]})`);
+});
+
+test("row 17: refuses shares that could never repay the stake", async () => {
+  const { address } = await openMarket(chain, { probability: 0.995 });
+  const { refuse } = await createTrader(chain);
+  expect(await refuse(`BuyYes(${address}, 0.1)`)).toMatch(/could ever pay/);
+  expect(await refuse(`BuyNo(${address}, "0.000000000000000001")`)).toMatch(/too small/);
+});
+
+test.for<[string, () => Promise<Address>, RegExp]>([
+  [
+    "a clone that the factory did not make",
+    async () => copyCode(await rogue({})()),
+    /not a market that Omen's factory made/,
+  ],
+  [
+    "foreign ConditionalTokens",
+    async () => {
+      const tokens = await copyCode(contracts.conditionalTokens);
+      const { creator, questionId, conditionId } = await openMarket(chain);
+      await writeAs(chain.client, {
+        from: creator,
+        to: tokens,
+        abi: conditionalTokensAbi,
+        functionName: "prepareCondition",
+        args: [contracts.oracle, questionId, 2n],
+      });
+      return openPool(tokens, [conditionId]);
+    },
+    /ConditionalTokens/,
+  ],
+  [
+    "two conditions",
+    async () => {
+      const markets = [await openMarket(chain), await openMarket(chain)];
+      return openPool(
+        contracts.conditionalTokens,
+        markets.map((it) => it.conditionId),
+      );
+    },
+    /more than one condition/,
+  ],
+  ["an ordinary account as oracle", rogue({ oracle: STRANGER }), /Omen's oracle/],
+  ["a foreign arbitrator", rogue({ arbitrator: STRANGER }), /arbitrator/],
+  ["a short timeout", rogue({ timeout: HOUR }), /timeout/],
+  ["a long timeout", rogue({ timeout: 15 * DAY }), /timeout/],
+  ["an unknown creator", rogue({ creator: STRANGER }), /MARKET_CREATORS/],
+  [
+    "foreign collateral",
+    async () => rogue({ collateral: await copyCode(contracts.wxdai), liquidity: 0n })(),
+    /collateral/,
+  ],
+  ["other labels", rogue({ outcomes: ["Up", "Down"] }), /not Yes and No/],
+  ["three outcomes", rogue({ outcomes: ["Yes", "No", "Maybe"] }), /two-outcome/],
+  ["another template", rogue({ templateId: 3 }), /not Yes and No/],
+  ["a long title", rogue({ title: "x".repeat(1_001) }), /title is over/],
+  ["a huge title", rogue({ title: "x".repeat(50_000) }), /title is over/],
+  [
+    "a twin pool",
+    async () => {
+      const same = { title: "Twice?", closesAt: (await chain.now()) + DAY };
+      await rogue(same)();
+      return rogue(same)();
+    },
+    /repeats the market/,
+  ],
+])("row 18: signs nothing for %s", async ([, create, reason]) =>
+  expectRefused(await create(), reason),
+);
+
+test("row 19: refuses buys from the margin, sales from the close, and both once answered", async () => {
+  const market = await openMarket(chain);
+  const { call, refuse } = await createTrader(chain);
+  const [buy, sell] = [`BuyYes(${market.address}, 0.5)`, `SellYes(${market.address}, 0.1)`];
+  await call(buy);
+
+  await chain.travelTo(market.closesAt - 59 * MINUTE);
+  expect(await refuse(buy)).toMatch(/CLOSE_MARGIN_MINUTES/);
+  await call(sell);
+  await chain.travelTo(market.closesAt);
+  for (const text of [buy, sell]) expect(await refuse(text)).toMatch(/has closed/);
+  await chain.answer(market, "yes");
+  for (const text of [buy, sell]) expect(await refuse(text)).toMatch(/has been answered/);
+});
+
+test.for([
+  ["the margin begins", /CLOSE_MARGIN_MINUTES/],
+  ["an answer is posted", /has been answered/],
+] as const)("row 19: signs no buy when %s after the approval", async ([what, reason]) => {
+  const market = await openMarket(chain);
+  const { agent, proxy, sent } = await createTrader(chain);
+  let sends = 0;
+  proxy.tamper = async ({ method }, forward) => {
+    if (!method.startsWith("eth_sendRawTransaction") || ++sends !== 2) return undefined;
+    const reply = await forward();
+    if (what === "an answer is posted") await chain.answer(market, "no");
+    else await chain.travelTo(market.closesAt - 30 * MINUTE);
+    return reply;
+  };
+
+  const { output } = await agent.call(`BuyYes(${market.address}, 0.5)`);
+  expect(output).toMatch(reason);
+  expect(await sent(), "the wrap and the approval").toBe(2);
+  expect((await agent.status()).positions).toEqual([]);
+});
