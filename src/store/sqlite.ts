@@ -4,6 +4,8 @@ import { type Dialect, type SqliteDatabase, SqliteDialect } from "kysely";
 import Database from "libsql";
 import { describeError, TardigradeError } from "../errors.js";
 
+const PAGE_BYTES = 4096;
+
 /** The store cannot be read. It is left as it is, for the operator to restore. */
 export class DamagedStoreError extends TardigradeError {
   constructor(path: string, reason: string) {
@@ -72,7 +74,10 @@ export function sqliteDialect(path: string): Dialect {
 function ensureFile(path: string): void {
   const hasLog = (statSync(`${path}-wal`, { throwIfNoEntry: false })?.size ?? 0) > 0;
   if (existsSync(path)) {
-    if (statSync(path).size < 512) throw new DamagedStoreError(path, "the file was cut short");
+    // SQLite would fill in the missing end of a page with zeros, unless the log has that page.
+    const { size } = statSync(path);
+    if (size < PAGE_BYTES || (size % PAGE_BYTES !== 0 && !hasLog))
+      throw new DamagedStoreError(path, "the file was cut short");
     return;
   }
   if (hasLog) throw new DamagedStoreError(path, "the file is gone, but its -wal file remains");

@@ -36,6 +36,12 @@ export async function auditCash(
   assertNotStale(options);
 
   const entries = latest[0] ? await traceOutsiders(client, { account, since: latest[0] }) : [];
+  // A nonce cannot be used for free. Booked, a false one would make every true read look stale.
+  if (entries[0]?.hash === null && account.xdai === options.totals.xdai) {
+    throw new TransientError(
+      "The RPC counts transactions of this wallet that it cannot show and that cost nothing. Nothing is spent until it makes sense. If it never does, change RPC_URL.",
+    );
+  }
   const totals = entries.reduce(addEntry, options.totals);
   for (const asset of ["xdai", "wxdai", "sdai"] as const) {
     const change = account[asset] - totals[asset];
@@ -75,7 +81,7 @@ function assertNotStale({
   }
   if (!isStale) return;
   throw new TransientError(
-    "The RPC shows this wallet as it was before transactions that are already mined. Nothing is spent until it catches up. If it never does, change RPC_URL.",
+    "The RPC shows this wallet as it was before transactions that are already mined. Nothing is spent until it catches up. If it never does, change RPC_URL. If you topped the wallet up to exactly an earlier balance, send it a little more.",
   );
 }
 

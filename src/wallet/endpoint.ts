@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { describeError, TransientError } from "../errors.js";
 import { readBody } from "../readBody.js";
 
@@ -44,6 +45,8 @@ export function createEndpoint(
     headers.authorization = `Basic ${Buffer.from(login).toString("base64")}`;
     url.username = url.password = "";
   }
+  // Each request in flight listens to it, and Node takes more than ten for a leak.
+  if (signal) setMaxListeners(0, signal);
   let id = 0;
   let batches = true;
   let queue: Waiting[] = [];
@@ -82,10 +85,14 @@ export function createEndpoint(
       const batch = waiting.splice(0, batches ? MAX_BATCH : 1);
       const replies =
         batch.length > 1 ? post(batch.map(({ body }) => body)) : Promise.resolve(undefined);
+      // Some servers refuse a batch with an HTTP error, and would refuse its retry too.
+      replies.catch(() => {
+        batches = false;
+      });
       for (const { body, resolve } of batch) {
         resolve(
           replies.then((all) => {
-            const reply = Array.isArray(all) && all.find((it: Reply | null) => it?.id === body.id);
+            const reply = findReply(all, body.id);
             if (!reply && batch.length > 1) batches = false;
             return reply || post(body);
           }),
@@ -107,6 +114,13 @@ export function createEndpoint(
       return reply.result;
     },
   };
+}
+
+/** The answer to one request of a batch. An error about the batch itself is no answer. */
+function findReply(replies: unknown, id: number): Reply | undefined {
+  if (!Array.isArray(replies)) return undefined;
+  const reply: Reply | undefined = replies.find((it: Reply | null) => it?.id === id);
+  return /batch/i.test(String(reply?.error?.message)) ? undefined : reply;
 }
 
 function parseReply(text: string): unknown {

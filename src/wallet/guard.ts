@@ -40,6 +40,9 @@ export type Facts = {
   debt: bigint;
 };
 
+/** The tokens whose decimals and worth the limits know. */
+const COLLATERALS: readonly Address[] = [contracts.wxdai, contracts.sdai];
+
 /** The payment would reach into the reserve. */
 export class ReserveError extends RefusalError {}
 
@@ -98,7 +101,7 @@ export function guardPayment(
     most: spare - spare / 1_000n,
   };
   const caps = [...stakeCaps(payment, { facts, limits }), ...(payment.caps ?? [])];
-  const crossed = caps.filter((cap) => stake > cap.most);
+  const crossed = caps.filter((cap) => stake > max(cap.most, 0n));
   const keepsReserve = nativeAfter(account, { steps, prices }) >= reserve;
   if (!keepsReserve) crossed.push(reserveCap);
   if (crossed.length === 0) return steps;
@@ -162,6 +165,8 @@ function checkDestinations(
     if ("market" in step && step.market !== facts.vettedMarket) {
       throw new RefusalError(`${step.market} is not a vetted market. Pick one from GetMarkets.`);
     }
+    if ("collateral" in step && !COLLATERALS.includes(step.collateral))
+      throw new RefusalError(`${step.collateral} is neither wxDAI nor sDAI, so it is not traded.`);
     if (step.type === "approve" && !isExactApproval(step, steps[index + 1])) {
       throw new RefusalError("An approval must be for exactly what the next step spends.");
     }

@@ -31,8 +31,6 @@ export async function pay(
   const entries: Entry[] = [];
   let current = account;
   for (const step of steps) {
-    if (client.signal?.aborted)
-      throw new RefusalError(`The waking has ended, so the ${step.type} was not signed.`);
     const entry = await sendStep(client, {
       step,
       isLast: step === steps.at(-1),
@@ -129,6 +127,9 @@ async function sendStep(
       `The ${step.type} needs ${showXdai(needed)} xDAI with its gas, and the wallet holds ${showXdai(account.xdai)}. It needs a top-up.`,
     );
   }
+
+  if (client.signal?.aborted)
+    throw new RefusalError(`The waking has ended, so the ${step.type} was not signed.`);
 
   const isStake = payment.purpose !== "bill" && payer !== "withdrawal";
   const attempt = await signAndJournal(client, {

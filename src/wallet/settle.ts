@@ -47,46 +47,47 @@ export async function settle(
   const patience = () => Date.now() + limits.RECEIPT_SECONDS * 1000;
 
   let trouble = options.isFresh ? await broadcast(client, first) : "it has not been mined";
-  let isSent = options.isFresh && !trouble;
+  let isSent = !trouble;
   let until = patience();
 
   for (let round = 0; ; round++) {
+    const isOverdue = Date.now() > until;
     let outcome: Mined | "other" | undefined;
     try {
       outcome = await findMined(rpc, attempts);
       // An instant chain answers within a few looks. Only then is it worth asking for more.
-      if (!outcome && (!isSent || round > 3)) outcome = await nudge();
+      if (!outcome && (!isSent || isOverdue || round > 3)) outcome = await nudge(isOverdue);
     } catch (error) {
       if (error instanceof BusyError) throw error;
       trouble = describeError(error);
     }
     if (outcome) return record(client, { first, outcome });
-    if (signal?.aborted || Date.now() > until) break;
+    if (signal?.aborted || (isOverdue && Date.now() > until)) break;
     await sleep(Math.min(2 * 3 ** round, 1_000));
   }
 
   const error = new UnknownOutcomeError(newest().hash, trouble ?? "it has not been mined");
+  // A wait that was cut short says nothing about the transaction.
+  if (signal?.aborted) throw error;
   await client.alert({
     key: STUCK,
     text: `A transaction of ${store.address} is stuck at nonce ${first.nonce}. ${error.message}`,
   });
   throw error;
 
-  async function nudge(): Promise<"other" | undefined> {
+  async function nudge(isOverdue: boolean): Promise<"other" | undefined> {
     const head = await rpc.getHead();
     const user = await findNonceUser(client, { attempts, head: head.number });
     if (user !== "nobody") return user === "other" ? user : undefined;
 
     const isUnderpriced = /\bfee|underpriced|\btip\b/i.test(trouble ?? "");
-    const isSlow = isUnderpriced || (isSent === true && Date.now() > until - 1_500);
-    const replacement = await replace(client, { attempts, head, isSlow });
-    if (replacement) {
-      attempts.push(replacement);
-      until = patience();
-    }
+    const isSlow = isUnderpriced || (isSent && isOverdue);
+    const replacement = await replace(client, { attempts, head, isSlow, isOverdue });
+    if (replacement) attempts.push(replacement);
     if (replacement || !isSent) {
       trouble = await broadcast(client, newest());
       isSent = !trouble;
+      if (replacement || isSent) until = patience();
     }
     return undefined;
   }
@@ -108,8 +109,9 @@ async function broadcast({ rpc }: WalletClient, { raw }: Attempt): Promise<strin
 /** Signs a cancellation of what has expired, or a higher fee for what is slow, if the bounds allow. */
 async function replace(
   client: WalletClient,
-  { attempts, head, isSlow }: { attempts: readonly Attempt[]; head: Head; isSlow: boolean },
+  options: { attempts: readonly Attempt[]; head: Head; isSlow: boolean; isOverdue: boolean },
 ): Promise<Attempt | undefined> {
+  const { attempts, head, isSlow, isOverdue } = options;
   const { store, limits } = client;
   const newest = attempts.at(-1) as Attempt;
   const { agent, id, nonce, hash, raw, status, minedAt, gas, ...notes } = newest;
@@ -122,7 +124,8 @@ async function replace(
 
   const isCancelled = newest.step === "cancel";
   const isExpired = newest.expiresAt !== null && head.time >= newest.expiresAt;
-  const isHopeless = isSlow && head.time > newest.signedAt + HOUR;
+  // Bytes that every RPC turns away, whatever the reason, must not hold the wallet for ever.
+  const isHopeless = (isSlow || isOverdue) && head.time > newest.signedAt + HOUR;
   if (isCancelled ? isSlow && isRaised : isExpired || isHopeless) {
     // A cancellation is cheap, so it may follow the base fee all the way to the ceiling.
     const maxFeePerGas = min(
