@@ -92,6 +92,23 @@ test("several calls run in order, twins once, and each is answered", async () =>
   server.assertDone();
 });
 
+test.for([400, 404])(
+  "prose makes a tool call required, until a %i rejects that",
+  async (status) => {
+    const rejection = failure(status, { message: "No support for this tool_choice." });
+    const { wake, brain, server } = await start(["Hmm.", rejection, "Hmm.", STOP]);
+    expect((await wake(brain)).outcome).toBe("stopped");
+    const choices = server.requests.map(({ body }) => body.tool_choice);
+    expect(choices).toEqual([undefined, "required", undefined, undefined]);
+  },
+);
+
+test("the text protocol forces no tool call", async () => {
+  const { wake, brain, server } = await start(["Hmm.", STOP], { protocol: "text" });
+  await wake(brain);
+  expect(server.requests[1]?.body).not.toHaveProperty("tool_choice");
+});
+
 describe("limits", () => {
   const talk = Array.from({ length: 12 }, (_, i) => ({
     call: "Repeat",
@@ -160,6 +177,13 @@ describe("limits", () => {
 });
 
 describe("providers", () => {
+  test("every Responses item names its type, as llama.cpp demands", async () => {
+    const { wake, brain, server } = await start(["Hmm.", STOP], { api: "responses" });
+    await wake(brain);
+    const types = server.requests[1]?.body.input?.map(({ type }) => type);
+    expect(types).toEqual(["message", "message", "message"]);
+  });
+
   test.each<[Reply, number, RegExp]>([
     [failure(429, { code: "rate_limit_exceeded", message: "Slow." }), 3, /Slow/],
     [failure(429, { type: "insufficient_quota" }), 1, /Add credit/],

@@ -104,7 +104,8 @@ function toResponsesItems(message: Message): object[] {
     return [{ type: "function_call_output", call_id: message.id, output: text }];
   const calls = message.role === "assistant" ? (message.calls ?? []) : [];
   return [
-    ...(text || calls.length === 0 ? [{ role, content: text }] : []),
+    // OpenAI infers `type`, but llama.cpp rejects an assistant's message without it.
+    ...(text || calls.length === 0 ? [{ type: "message", role, content: text }] : []),
     ...calls.map(({ id, ...call }) => ({ type: "function_call", call_id: id, ...call })),
   ];
 }

@@ -33,6 +33,8 @@ function converse({ model, maxContextTokens, ...options }: LlmBrainOptions): Dec
   // Real tokens for each estimated one. It only rises: a server that truncates reports too few.
   let density = 1;
   let overflowed = Number.POSITIVE_INFINITY;
+  // Not from the start, since some models cannot reason while a call is forced on them.
+  let mustCall = false;
 
   function remember({ calls, record }: Turn, { results, functions }: View): void {
     const changes = calls.flatMap(({ name }, i) => {
@@ -53,7 +55,7 @@ function converse({ model, maxContextTokens, ...options }: LlmBrainOptions): Dec
     if (room < MIN_ROOM_TOKENS) throw tooSmall(fixed * density, maxContextTokens);
 
     const messages = history.fit(briefing, Math.min(room, overflowed));
-    const request = { system, tools, messages, signal };
+    const request = { system, tools, mustCall, messages, signal };
     const estimate = estimateRequest(request);
     if (estimate * density > view.tokensLeft) return undefined;
     try {
@@ -84,6 +86,7 @@ function converse({ model, maxContextTokens, ...options }: LlmBrainOptions): Dec
     pending = undefined;
     const answer = await ask(view);
     if (!answer) return { type: "exhausted" };
+    mustCall ||= answer.calls.length === 0;
     if (answer.isCutOff) return reject(answer, "The reply was cut off. Be shorter.");
     try {
       pending = protocol.read(answer, { functions: view.functions, ids });

@@ -35,7 +35,8 @@ export function diagnose(exchange: Exchange): Fault {
     return { kind: "overflow", message, remedy: "Lower MAX_CONTEXT_TOKENS." };
   if (status === 402 || NO_CREDIT.test(clues)) return permanent("Add credit at the provider.");
   if (status === 401 || status === 403) return permanent("Check OPENAI_API_KEY.");
-  if (status === 400 || status === 422) {
+  // OpenRouter says 404 when none of a model's providers can force a tool call.
+  if (status === 400 || status === 422 || (status === 404 && /tool_choice/.test(message))) {
     const remedy = "Check MODEL, or try another LLM_API or LLM_PROTOCOL.";
     return { kind: "parameter", message, remedy, param: error.param };
   }

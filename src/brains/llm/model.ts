@@ -73,6 +73,7 @@ export function createModel(options: ModelOptions): Model {
     },
     async complete(request, { onUsage } = {}) {
       const { signal, temperature } = request;
+      const choice = request.mustCall && request.tools?.length ? "required" : undefined;
       const costOf = await getPricing();
       const input = estimateRequest(request);
       const worst = costOf({ input, cached: 0, cacheWrite: input, output: MAX_REPLY_TOKENS });
@@ -80,7 +81,7 @@ export function createModel(options: ModelOptions): Model {
       for (let retries = 0; ; ) {
         signal?.throwIfAborted();
         if (worst > 0n) await meter?.allow(worst);
-        const parameters = { temperature, ...learned };
+        const parameters = { temperature, tool_choice: choice, ...learned };
         const body = { model, ...parameters, ...api.write(request) };
         const exchange = await post(api.path, body, { baseUrl, apiKey, timeout, signal });
         const answer = isAccepted(exchange) ? api.read(exchange.body) : undefined;

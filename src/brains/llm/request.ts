@@ -15,6 +15,8 @@ export type ModelRequest = {
   system: string;
   messages: readonly Message[];
   tools?: readonly Tool[] | undefined;
+  /** Asks the server to allow only replies that call one of `tools`, if it can. */
+  mustCall?: boolean | undefined;
   /** Left out for a model that rejects it. */
   temperature?: number | undefined;
   signal?: AbortSignal | undefined;
@@ -23,6 +25,8 @@ export type ModelRequest = {
 // Letters and digits mixed (hex, ids), words, ASCII symbols, runs of space, anything else.
 const PIECES = /([a-z]*\d[a-z\d]*)|([a-z]+)|([!-/:-@[-`{-~]+)|(\s{2,}|\n)|[^ ]/gi;
 const MESSAGE_TOKENS = 8;
+/** A chat template adds its own words on how to call tools. */
+const TOOL_PREAMBLE_TOKENS = 100;
 
 /** Errs on the high side, also for hex, digits and CJK, which take several times their share. */
 export function estimateText(text: string): number {
@@ -44,5 +48,8 @@ export function estimateMessages(messages: readonly Message[]): number {
 
 export function estimateRequest({ system, messages, tools = [] }: ModelRequest): number {
   const definitions = estimateText(JSON.stringify(tools)) + tools.length * MESSAGE_TOKENS;
-  return MESSAGE_TOKENS + estimateText(system) + definitions + estimateMessages(messages);
+  const preamble = tools.length > 0 ? TOOL_PREAMBLE_TOKENS : 0;
+  return (
+    MESSAGE_TOKENS + estimateText(system) + preamble + definitions + estimateMessages(messages)
+  );
 }
