@@ -133,7 +133,8 @@ describe("limits", () => {
 
   test("counts dense text densely", () => {
     expect(estimateText("a1".repeat(50))).toBeGreaterThanOrEqual(100);
-    expect(estimateText("水熊".repeat(50))).toBeGreaterThanOrEqual(200);
+    expect(estimateText("水熊".repeat(50))).toBeGreaterThanOrEqual(300);
+    expect(estimateText("1 2 3 4")).toBeGreaterThanOrEqual(7);
   });
 
   test("sends nothing that the window, the token budget or the meter forbids", async () => {

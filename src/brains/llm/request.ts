@@ -22,8 +22,9 @@ export type ModelRequest = {
   signal?: AbortSignal | undefined;
 };
 
-// Letters and digits mixed (hex, ids), words, ASCII symbols, runs of space, anything else.
-const PIECES = /([a-z]*\d[a-z\d]*)|([a-z]+)|([!-/:-@[-`{-~]+)|(\s{2,}|\n)|[^ ]/gi;
+// Letters and digits mixed (hex, ids) or the space before a number, words, ASCII symbols, runs of
+// space, anything else.
+const PIECES = /( (?=\d)|[a-z]*\d[a-z\d]*)|([a-z]+)|([!-/:-@[-`{-~]+)|(\s{2,}|\n)|[^ ]/gi;
 const MESSAGE_TOKENS = 8;
 /** A chat template adds its own words on how to call tools. */
 const TOOL_PREAMBLE_TOKENS = 100;
@@ -31,11 +32,12 @@ const TOOL_PREAMBLE_TOKENS = 100;
 /** Errs on the high side, also for hex, digits and CJK, which take several times their share. */
 export function estimateText(text: string): number {
   let tokens = 0;
-  for (const [{ length }, dense, word, symbols, space] of text.matchAll(PIECES)) {
+  for (const [piece, dense, word, symbols, space] of text.matchAll(PIECES)) {
+    const { length } = piece;
     if (dense) tokens += length;
     else if (word) tokens += Math.ceil(length > 14 ? length * 0.7 : length / 5);
     else if (symbols || space) tokens += Math.ceil(length / 2);
-    else tokens += 2;
+    else tokens += Buffer.byteLength(piece);
   }
   return Math.max(tokens, Math.ceil(text.length / 3.5));
 }
