@@ -1,5 +1,6 @@
 import type { FunctionClass } from "tardigrade-agent";
 import { CORE_FUNCTIONS } from "./core.js";
+import { FORECASTING_FUNCTIONS } from "./forecasting.js";
 import { LEARNING_FUNCTIONS } from "./learning.js";
 import { MARKET_FUNCTIONS } from "./markets.js";
 import { MATH_FUNCTIONS } from "./math.js";
@@ -8,6 +9,7 @@ import { WALLET_FUNCTIONS } from "./wallet.js";
 
 export {
   CORE_FUNCTIONS,
+  FORECASTING_FUNCTIONS,
   LEARNING_FUNCTIONS,
   MARKET_FUNCTIONS,
   MATH_FUNCTIONS,
@@ -23,4 +25,5 @@ export const FAMILIES: Record<string, FunctionClass[]> = {
   math: MATH_FUNCTIONS,
   wallet: WALLET_FUNCTIONS,
   markets: MARKET_FUNCTIONS,
+  forecasting: FORECASTING_FUNCTIONS,
 };

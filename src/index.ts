@@ -6,11 +6,15 @@ export { formatXdai, parseXdai, showXdai } from "./amounts.js";
 export type {
   Balances,
   Context,
+  Excerpt,
+  Forecast,
   MarketView,
   Outcome,
   Position,
   PromptVersion,
   SettledBet,
+  Sizing,
+  TrackRecord,
   Trade,
 } from "./context.js";
 export { AgentFunction, type Args, type FunctionClass, stop } from "./engine/function.js";

@@ -103,6 +103,8 @@ function* findConflicts(parsed: Partial<Parsed>, values: Values): Generator<stri
     yield `NETWORK=${NETWORK} needs RPC_URL, the address of a Gnosis Chain node.`;
   if (!isOpenAi(parsed.OPENAI_BASE_URL) && !isSet("MODEL"))
     yield "OPENAI_BASE_URL needs MODEL, the name of a model on that server.";
+  if (isSet("FRUGAL_PRICE_INPUT") !== isSet("FRUGAL_PRICE_OUTPUT"))
+    yield "Set both FRUGAL_PRICE_INPUT and FRUGAL_PRICE_OUTPUT, or neither.";
   if (isSet("LLM_PRICE_INPUT") !== isSet("LLM_PRICE_OUTPUT"))
     yield "Set both LLM_PRICE_INPUT and LLM_PRICE_OUTPUT, or neither.";
   if (MIN_TIP_GWEI !== undefined && MAX_FEE_GWEI !== undefined && MIN_TIP_GWEI > MAX_FEE_GWEI)

@@ -114,6 +114,61 @@ export const SETTINGS = {
     unset: "looked up",
     about: "USD per million output tokens.",
   },
+  BRAIN: {
+    type: is.oneOf("llm", "reflex"),
+    default: "llm",
+    about: "With reflex, the model only forecasts and plain rules do the rest, which costs least.",
+  },
+  FRUGAL_MODEL: {
+    type: is.text,
+    unset: "MODEL",
+    about: "A cheaper model on the same server, for when the runway is short.",
+  },
+  FRUGAL_PRICE_INPUT: {
+    type: is.decimal,
+    unset: "LLM_PRICE_INPUT",
+    about: "USD per million input tokens of FRUGAL_MODEL.",
+  },
+  FRUGAL_PRICE_OUTPUT: {
+    type: is.decimal,
+    unset: "LLM_PRICE_OUTPUT",
+    about: "USD per million output tokens of FRUGAL_MODEL.",
+  },
+
+  FORECAST_SAMPLES: {
+    section: "Research",
+    type: is.whole(1, 10),
+    default: "1",
+    about: "How many answers of the model are averaged into one forecast.",
+  },
+  TAVILY_API_KEY: {
+    type: is.word("a key in plain ASCII with no spaces", /^[!-~]+$/),
+    secret: "value",
+    about: "Searches the web with Tavily, at a cost that goes on the books.",
+  },
+  TAVILY_URL: {
+    type: is.httpUrl,
+    default: "https://api.tavily.com",
+    secret: "url",
+    about: "Where Tavily's API is.",
+  },
+  SEARXNG_URL: {
+    type: is.httpUrl,
+    secret: "url",
+    about: "Searches the web with a SearXNG server that has JSON switched on.",
+  },
+  WIKIPEDIA_URL: {
+    type: is.httpUrl,
+    default: "https://en.wikipedia.org",
+    about: "The Wikipedia that SearchWikipedia asks.",
+  },
+  ALLOWED_HOSTS: {
+    type: is.listOf(
+      is.word("a host, or host:port, in lower case", /^([a-z0-9._-]+|\[[0-9a-f:.]+\])(:\d{1,5})?$/),
+    ),
+    default: "",
+    about: "Hosts that BrowseWebsite may read although their address is not public.",
+  },
 
   MAX_STEPS: {
     section: "Thinking",
@@ -124,6 +179,16 @@ export const SETTINGS = {
   MAX_TOKENS: { type: is.whole(1), default: "200000", about: "Tokens in one waking." },
   MAX_SECONDS: { type: is.whole(1, 86_400), default: "300", about: "The length of one waking." },
   MAX_CONTEXT_TOKENS: { type: is.whole(1), default: "12000", about: "Tokens in one request." },
+  PRECISION_THRESHOLD: {
+    type: is.share,
+    default: "0.4",
+    about: "Below this precision the agent adapts, and tries another way. 0 switches that off.",
+  },
+  VERIFY_ATTEMPTS: {
+    type: is.whole(1, 10),
+    default: "3",
+    about: "How often a task is tried under --verify.",
+  },
   MAX_DAILY_THINKING_XDAI: {
     type: is.xdai,
     default: "0.25",
@@ -153,6 +218,11 @@ export const SETTINGS = {
     type: is.share,
     default: "0.02",
     about: "The share of net worth that may be staked in a day without an earned edge.",
+  },
+  SAVINGS: {
+    type: is.oneOf("on", "off"),
+    default: "on",
+    about: "Whether idle xDAI is put into sDAI.",
   },
   OPERATOR_ADDRESS: { type: is.address, about: "Your own wallet, to which money may be sent." },
   ALLOWED_RECIPIENTS: { type: addresses, default: "", about: "Who else may be sent xDAI." },

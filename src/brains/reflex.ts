@@ -7,11 +7,18 @@ export type ReflexOptions = {
   demonstrate: boolean;
   /** The operator's task, if there is one. Rules cannot do it, and say so. */
   task?: string | undefined;
+  /** Given when there is a forecaster, with the `steps` that the waking has for it. */
+  agenda?: Agenda | undefined;
+  steps?: number | undefined;
 };
+
+/** Markets, by handle, that are worth a forecast, and those where one on record has earned a stake. */
+export type Agenda = { forecast: string[]; stake: { market: string; edge: number }[] };
 
 /** Calls a Function if it is in the registry, and otherwise gives `undefined`. */
 type Attempt = (name: string, args?: object) => Rules<Result | undefined>;
 type Holding = { market: string; state: string };
+type Sizing = { outcome: string; stake: string; edge: number };
 type Listing = { market: string; handle: string; probability: number | null };
 
 /** In xDAI. */
@@ -20,7 +27,7 @@ const NOTE = /^Reflex note, run (\d{1,9})\b.*$/m;
 const LESSONS_READ = "Lessons read by reflex only.";
 
 /** Plain rules over the same Functions that a model has, at no cost. */
-export function reflexBrain({ demonstrate, task }: ReflexOptions): Brain {
+export function reflexBrain({ demonstrate, task, agenda, steps = 30 }: ReflexOptions): Brain {
   return ruleBrain("reflex", function* ({ functions }) {
     const names = functions.map(({ name }) => name);
     const attempt: Attempt = function* (name, args = {}) {
@@ -28,6 +35,7 @@ export function reflexBrain({ demonstrate, task }: ReflexOptions): Brain {
     };
 
     if (demonstrate && !task) yield* runDemonstration(attempt, names);
+    else if (agenda && !task) yield* trade(attempt, { agenda, steps: steps - 1 });
     else yield* tend(attempt);
     if (task) {
       yield* attempt("Reasoning", {
@@ -44,6 +52,27 @@ function* tend(attempt: Attempt): Rules<Holding[] | undefined> {
   const held = dataOf<Holding[]>(yield* attempt("GetLiquidPositions"));
   if (held?.some(({ state }) => state === "resolved")) yield* attempt("RedeemWinningBets");
   return held;
+}
+
+/** Forecasts, then stakes what is earned, best first. It never explores: a forecast is scored unbet. */
+function* trade(attempt: Attempt, { agenda, steps }: { agenda: Agenda; steps: number }): Rules {
+  const leads = [...agenda.stake];
+  let left = steps;
+  for (const market of agenda.forecast) {
+    // Each lead takes two steps, and the first few should not have to wait.
+    if (left - 1 < 2 * Math.min(leads.length + 1, Math.floor(steps / 4))) break;
+    left--;
+    const result = yield* attempt("PredictProbabilityForQuestion", { market });
+    const sizing = dataOf<Sizing>(result);
+    if (!sizing) break;
+    if (sizing.stake !== "0") leads.push({ market, edge: sizing.edge });
+  }
+  for (const { market } of leads.sort((a, b) => b.edge - a.edge).slice(0, Math.floor(left / 2))) {
+    // Sized again, because each bet uses up limits.
+    const sizing = dataOf<Sizing>(yield* attempt("GetKellyBet", { market }));
+    if (!sizing || sizing.stake === "0") continue;
+    yield* attempt(sizing.outcome === "yes" ? "BuyYes" : "BuyNo", { market, amount: sizing.stake });
+  }
 }
 
 function* runDemonstration(attempt: Attempt, names: string[]): Rules {

@@ -60,6 +60,7 @@ function addCommands(program: Command, cli: Invocation): void {
     .description("wake the agent once (the default)")
     .option("--task <text>", "something to do or answer in this waking")
     .option("--dry-run", "show what it would do, on a throwaway fork of its chain")
+    .option("--if-needed", "make no model call unless something has changed that is worth one")
     .allowExcessArguments()
     .hook("preAction", refuseUnknownCommand)
     .action(async (options) => (await import("./commands/run.js")).run(cli, options));
@@ -93,6 +94,12 @@ function addCommands(program: Command, cli: Invocation): void {
     .action(async (id, { limit }) =>
       (await import("./commands/history.js")).history(cli, { id, limit }),
     );
+
+  program
+    .command("export")
+    .description("write the books as CSV")
+    .option("--out <file>", "default: standard output")
+    .action(async (options) => (await import("./commands/export.js")).exportCommand(cli, options));
 
   addPromptCommands(program.command("prompt"), cli);
   addOperatorCommands(program, cli);

@@ -1,4 +1,5 @@
 import type { Address } from "viem";
+import { exportBooks } from "../economy/exportBooks.js";
 import type { Result } from "../engine/registry.js";
 import {
   ensurePrompt,
@@ -10,9 +11,10 @@ import {
   rollbackPrompt,
   type StoredPrompt,
 } from "../memory/prompt.js";
-import { hasModel } from "./brains.js";
 import { callByHand } from "./callByHand.js";
+import { usualBrain } from "./chooseBrains.js";
 import type { Life } from "./life.js";
+import { hasModel } from "./models.js";
 import { pause, resume } from "./pause.js";
 import { getProfile } from "./profiles.js";
 import { runSchedule } from "./schedule.js";
@@ -50,6 +52,8 @@ export type Agent = {
   resume(): Promise<void>;
   /** Returns all that it can to `OPERATOR_ADDRESS`, and stays paused. */
   withdraw(options?: { signal?: AbortSignal | undefined }): Promise<Withdrawal>;
+  /** The books, as lines of CSV. */
+  exportBooks(): AsyncIterable<string>;
   history: {
     /** Newest first. Default limit: 20. */
     list(options?: { limit?: number | undefined }): Promise<WakingRecord[]>;
@@ -72,7 +76,7 @@ export async function assembleAgent(
 ): Promise<Agent> {
   const { settings, store, scrub } = life;
   await ensurePrompt(store, { text: getProfile(settings.PROFILE).birthPrompt });
-  const usesModel = !life.brain && hasModel(settings);
+  const brain = usualBrain(life);
 
   return {
     identity: {
@@ -80,8 +84,8 @@ export async function assembleAgent(
       network: settings.NETWORK,
       address: store.address,
       store: scrub(location),
-      brain: life.brain?.name ?? (usesModel ? "llm" : "reflex"),
-      model: usesModel ? settings.MODEL : undefined,
+      brain,
+      model: !life.brain && hasModel(settings) ? settings.MODEL : undefined,
     },
     wake: (options = {}) => wake(life, options),
     call: (text, options) => callByHand(life, { text, ...options }),
@@ -93,13 +97,14 @@ export async function assembleAgent(
         expression: settings.SCHEDULE,
         deadline: settings.MAX_SECONDS + 60,
         async wake(signal) {
-          const waking = await wake(life, { signal });
+          const waking = await wake(life, { signal, ifNeeded: true });
           onWaking?.(waking);
         },
       }),
     pause: () => pause(life),
     resume: () => resume(life),
     withdraw: (options = {}) => withdraw(life, options),
+    exportBooks: () => exportBooks(store),
     history: { list: (options) => listWakings(store, options), get: (id) => getTrace(store, id) },
     prompt: {
       get: async (version) => ({

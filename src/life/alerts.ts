@@ -6,7 +6,7 @@ import { type Account, cashOf } from "../wallet/account.js";
 import { gasPrices, reserveFor } from "../wallet/fees.js";
 import { FUNDING_STEPS } from "../wallet/funding.js";
 import type { Life } from "./life.js";
-import type { Standing } from "./status.js";
+import { measureVitals, type Standing } from "./vitals.js";
 import { listWakings } from "./wakings.js";
 
 const FAILURES = 3;
@@ -25,7 +25,8 @@ export async function watch(life: Life, key: string, text: string | false): Prom
 }
 
 /** Looks for all that the operator should know about a reconciled standing. */
-export async function checkStanding(life: Life, { account, stakes }: Standing): Promise<void> {
+export async function checkStanding(life: Life, standing: Standing): Promise<void> {
+  const { account, stakes } = standing;
   const { settings, store } = life;
   await checkDrawdown(life, account);
 
@@ -34,12 +35,14 @@ export async function checkStanding(life: Life, { account, stakes }: Standing): 
     reserveFor(stakes.length + 1, { prices, limits: settings }) +
     prices.worst(["approve", "buy", ...FUNDING_STEPS]);
   // A stake that the guard suggests leaves a hair over the floor, and that is still no room to bet.
-  const shortfall = floor + floor / 10n - cashOf(account);
+  const forBets = floor + floor / 10n - cashOf(account);
+  const { tier, shortfall } = await measureVitals(life, standing, { keep: true });
+  const isAsleep = tier === "hibernating";
   await watch(
     life,
     "low-funds",
-    shortfall > 0n &&
-      `${store.address} is low on funds: it has ${showXdai(cashOf(account))} xDAI, and is ${showXdai(max(shortfall, 1n))} short of its reserve and the gas for a bet. Send it xDAI on Gnosis Chain.`,
+    (isAsleep || forBets > 0n) &&
+      `${store.address} is low on funds${isAsleep ? " and hibernating" : ""}: it has ${showXdai(cashOf(account))} xDAI, and is ${showXdai(max(forBets, shortfall))} short of what it needs to think and bet. Send it xDAI on Gnosis Chain.`,
   );
 
   const overdue = stakes.filter(

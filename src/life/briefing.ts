@@ -1,5 +1,6 @@
-import { formatXdai, showXdai } from "../amounts.js";
-import type { MarketView, SettledBet } from "../context.js";
+import { formatXdai, scale, showXdai } from "../amounts.js";
+import type { Agenda } from "../brains/reflex.js";
+import type { MarketView, SettledBet, TrackRecord } from "../context.js";
 import type { Settings } from "../settings.js";
 import { isoTime } from "../time.js";
 import type { Status } from "./status.js";
@@ -17,17 +18,14 @@ type Briefing = {
   /** `undefined` when they could not be read. */
   markets: readonly MarketView[] | undefined;
   task: string | undefined;
+  records: readonly TrackRecord[];
+  agenda: Agenda | undefined;
 };
 
 /** The facts that go stale, from the chain and the ledger. Nothing in it is a model's own claim. */
-export function writeBriefing({
-  status,
-  settings,
-  settled,
-  news,
-  markets,
-  task,
-}: Briefing): string {
+export function writeBriefing(briefing: Briefing): string {
+  const { status, settings, settled, news, task, records, agenda } = briefing;
+  const markets = briefing.markets && bestFirst(briefing.markets, agenda);
   const { xdai, wxdai, savings, netWorth, reserve, positions } = status;
   const cash = [
     `${showXdai(xdai)} xDAI`,
@@ -36,7 +34,12 @@ export function writeBriefing({
   ];
   const lines = [
     `It is ${showTime(status.time)}. You hold ${cash.filter(Boolean).join(", ")}. Net worth ${showXdai(netWorth)}, reserve ${showXdai(reserve)}.`,
-    `Limits: ${formatXdai(settings.MAX_BET_XDAI)} xDAI a bet, ${formatXdai(settings.MAX_MARKET_XDAI)} a market, ${formatXdai(settings.MAX_DAILY_XDAI)} a day.`,
+    `Limits: ${formatXdai(settings.MAX_BET_XDAI)} xDAI a bet, ${formatXdai(settings.MAX_MARKET_XDAI)} a market, ${formatXdai(settings.MAX_DAILY_XDAI)} a day; without an earned edge, ${showXdai(scale(netWorth, settings.EXPLORE_SHARE))} a day.`,
+    status.runwayDays !== undefined &&
+      `You are ${status.tier}, with ${Math.floor(status.runwayDays)} days of runway.`,
+    ...records.map(
+      (it) => `Record of ${it.forecaster}: ${it.resolved} resolved, trust ${it.trust}.`,
+    ),
     ...list("Since last time", [...news, ...settled.map(describeBet)]),
     ...list(
       "Positions",
@@ -51,6 +54,14 @@ export function writeBriefing({
     task && `Your operator's task: ${task}`,
   ];
   return lines.filter(Boolean).join("\n");
+}
+
+/** Where a stake is earned, then where a forecast is worth its cost, then the rest. */
+function bestFirst(markets: readonly MarketView[], agenda: Agenda | undefined): MarketView[] {
+  const leads = [...(agenda?.stake.map(({ market }) => market) ?? []), ...(agenda?.forecast ?? [])];
+  const rank = ({ handle }: MarketView) =>
+    leads.includes(handle) ? leads.indexOf(handle) : leads.length;
+  return markets.toSorted((a, b) => rank(a) - rank(b));
 }
 
 function describeMarket({

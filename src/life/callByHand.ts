@@ -2,8 +2,10 @@ import { parseCall } from "../engine/parseCall.js";
 import type { Result } from "../engine/registry.js";
 import { createLifeRegistry } from "./createContext.js";
 import type { Life } from "./life.js";
+import { createThinker } from "./meter.js";
 import { openReading, openSession, type Reading, type Session } from "./session.js";
-import { catchUp, takeStock } from "./upkeep.js";
+import { takeStock } from "./takeStock.js";
+import { catchUp } from "./upkeep.js";
 
 /**
  * Runs one Function for the operator. The chain is opened only if the Function asks for it, and the
@@ -25,7 +27,7 @@ export async function callByHand(
   }
   const registry = createLifeRegistry(life, {
     payer: "operator",
-    getWaking: () => undefined,
+    thinker: createThinker("operator"),
     getSession,
     async getOmen(effect) {
       if (effect === "spend") return (await getSession()).omen;

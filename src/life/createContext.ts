@@ -16,7 +16,9 @@ import { DAY } from "../time.js";
 import { readAccount, worth } from "../wallet/account.js";
 import type { Payer } from "../wallet/payment.js";
 import { send } from "../wallet/send.js";
+import { getTrackRecords, predict, sizeBet } from "./forecasting.js";
 import type { Life } from "./life.js";
+import type { Thinker } from "./meter.js";
 import type { Session } from "./session.js";
 import { readStanding } from "./status.js";
 import { catchUp, collect, topUpGas } from "./upkeep.js";
@@ -24,7 +26,7 @@ import { catchUp, collect, topUpGas } from "./upkeep.js";
 /** How Functions reach the chain. Nothing is opened until one of them needs it. */
 export type Access = {
   payer: Extract<Payer, "brain" | "operator">;
-  getWaking(): number | undefined;
+  thinker: Thinker;
   getOmen(effect: Effect): Promise<Omen>;
   getSession(): Promise<Session>;
 };
@@ -41,7 +43,7 @@ function createContext(
   { effect, signal, access }: { effect: Effect; signal: AbortSignal; access: Access },
 ): Context {
   const { store, settings, scrub } = life;
-  const { payer } = access;
+  const { payer, thinker } = access;
   const getOmen = () => access.getOmen(effect);
   const getTime = async () => (await (await getOmen()).rpc.getHead()).time;
 
@@ -57,7 +59,7 @@ function createContext(
   }
   const author = () => ({
     author: payer === "brain" ? ("agent" as const) : payer,
-    waking: access.getWaking(),
+    waking: thinker.waking,
   });
   const narrow = ({ version, text }: PromptVersion) => ({ version, text });
   const reader = <name extends keyof Context["chain"]>(name: name) =>
@@ -119,6 +121,17 @@ function createContext(
           if (settled.length === 0 && failures.length > 0) throw failures[0];
           return settled;
         }),
+    },
+    forecasts: {
+      async predict(market) {
+        need("write");
+        return predict(life, { omen: await getOmen(), thinker, market, signal });
+      },
+      async size({ market, probability }) {
+        if (probability !== undefined) need("write");
+        return sizeBet(life, { omen: await getOmen(), thinker, market, probability });
+      },
+      getTrackRecords: () => getTrackRecords(life, thinker),
     },
     memory: {
       getPrompt: async () => narrow(await getPrompt(store)),

@@ -1,5 +1,7 @@
+import type { Forecaster } from "../economy/forecaster.js";
 import type { Brain } from "../engine/brain.js";
 import type { FunctionClass } from "../engine/function.js";
+import type { Search } from "../research/search.js";
 import type { Settings } from "../settings.js";
 import type { Store } from "../store/store.js";
 import type { Signer } from "../wallet/journal.js";
@@ -21,6 +23,8 @@ export type Habitat = {
   open(options: { purpose: "read" | "spend" | "wake"; store: Store }): Promise<Venue>;
   /** Throws if the wallet is known to belong to another store. */
   assertHome?(store: Store): Promise<void> | void;
+  /** What a fictional world reports of itself. */
+  news?: Search | undefined;
   /** Whether the reflex brain shows a bet here, which it may do only with play money. */
   demonstrates: boolean;
 };
@@ -35,6 +39,8 @@ export type Life = {
   functions: readonly FunctionClass[];
   /** Takes the place of the brain that the settings would choose. */
   brain?: Brain | undefined;
+  /** Takes the place of the forecaster that the settings would choose. */
+  forecaster?: Forecaster | undefined;
   /** Removes secrets. Whatever is stored or sent passes it. */
   scrub(text: string): string;
   emit(event: AgentEvent): void;

@@ -1,15 +1,59 @@
-import { assertCanThink, type Charge, chargeThinking } from "../economy/thinking.js";
+import { showXdai } from "../amounts.js";
+import { pulse } from "../economy/metabolism.js";
+import { assertCanThink, chargeThinking, getThinking } from "../economy/thinking.js";
+import { addUsage, NO_USAGE, type Usage } from "../engine/brain.js";
+import { RefusalError } from "../errors.js";
+import { getTotals } from "../wallet/ledger.js";
 import type { Life } from "./life.js";
+
+/** Who is thinking, and what that has cost so far. */
+export type Thinker = {
+  /** Whose record a probability that it gives goes on. */
+  name: string;
+  /** `undefined` for the operator's own call. */
+  waking: number | undefined;
+  usage: Usage;
+  onUsage?: (total: Usage) => Promise<void>;
+};
+
+export function createThinker(name: string): Thinker {
+  return { name, waking: undefined, usage: NO_USAGE };
+}
 
 /** Throws `RefusalError` if a request that may cost this much cannot be afforded. */
 export async function allowThinking(
   { settings, store, billing = store }: Life,
-  cost: bigint,
+  { cost, waking }: { cost: bigint; waking: number | undefined },
 ): Promise<void> {
   await assertCanThink(billing, { cost, cap: settings.MAX_DAILY_THINKING_XDAI });
+  if (waking === undefined) return;
+
+  const { xdai, wxdai, sdaiValue, bill } = await getTotals(store);
+  const spare =
+    xdai +
+    wxdai +
+    (sdaiValue > 0n ? sdaiValue : 0n) -
+    (await getThinking(store)) -
+    bill -
+    settings.RESERVE_XDAI;
+  if (cost <= spare) return;
+  const last = await pulse.get(store);
+  if (last) await pulse.set(store, { ...last, unaffordable: cost });
+  throw new RefusalError(
+    `The next request could cost ${showXdai(cost)} xDAI, which is more than the agent has above its reserve and its debt.`,
+  );
 }
 
-export async function billThinking({ store, billing }: Life, charge: Charge): Promise<void> {
-  if (billing) await chargeThinking(billing, { ...charge, waking: undefined });
-  await chargeThinking(store, charge);
+export async function billThinking(
+  { store, billing }: Life,
+  {
+    thinker,
+    source,
+    usage,
+  }: { thinker: Thinker; source: string; usage: Partial<Usage> & Pick<Usage, "cost"> },
+): Promise<void> {
+  if (billing) await chargeThinking(billing, { ...usage, source });
+  await chargeThinking(store, { ...usage, source, waking: thinker.waking });
+  thinker.usage = addUsage(thinker.usage, { ...NO_USAGE, ...usage });
+  await thinker.onUsage?.(thinker.usage);
 }

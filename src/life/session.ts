@@ -6,11 +6,12 @@ import { connectRpc } from "../wallet/rpc.js";
 import type { Settlement } from "../wallet/settle.js";
 import { createWallet, type Wallet } from "../wallet/wallet.js";
 import { alert } from "./alerts.js";
-import { getCaps } from "./caps.js";
+import { getAllowance } from "./caps.js";
 import type { Life, Venue } from "./life.js";
+import { createThinker, type Thinker } from "./meter.js";
 import { deliverAlerts } from "./notify.js";
 
-/** How long the chain is still listened to after a deadline or a signal, to see a payment land. */
+/** How long the chain is still listened to after a deadline or a signal, to take a last look. */
 const GRACE_MS = 8_000;
 
 /** A look at the chain. It takes no lease, so it works while another process holds the wallet. */
@@ -20,8 +21,7 @@ export type Reading = { omen: Omen; close(): Promise<void> };
 export type Session = Reading & {
   wallet: Wallet;
   as(payer: Payer): Trader;
-  /** The waking that is under way, to which payments and prompts are credited. */
-  waking: number | undefined;
+  thinker: Thinker;
   /** What became of payments that had been left in flight. */
   news: string[];
 };
@@ -38,11 +38,15 @@ export async function openReading(life: Life, { signal }: Options = {}): Promise
 /** Throws `BusyError` when another process holds the wallet. */
 export async function openSession(
   life: Life,
-  { purpose, signal }: Options & { purpose: "spend" | "wake" },
+  {
+    purpose,
+    signal,
+    thinker = createThinker("operator"),
+  }: Options & { purpose: "spend" | "wake"; thinker?: Thinker },
 ): Promise<Session> {
   const { habitat, settings, store } = life;
   const signer = habitat.getSigner();
-  const lease = await takeLease(store, { wallet: `${settings.NETWORK}:${store.address}` });
+  const lease = await takeLease(store, { wallet: `${settings.NETWORK}:${store.address}`, signal });
   const venue = await habitat.open({ purpose, store }).catch(async (error) => {
     await lease.release();
     throw error;
@@ -54,9 +58,9 @@ export async function openSession(
     ...{ store, signer, lease, signal },
     rpc: omen.rpc,
     limits: settings,
-    getWaking: () => session.waking,
+    getWaking: () => thinker.waking,
     getThinking: () => getThinking(store),
-    getCaps: (payment, facts) => getCaps(life, payment, facts),
+    getAllowance: (payment, facts) => getAllowance(life, { payment, facts, omen, thinker }),
     alert: (it) => alert(life, it),
     onSettled(settlement) {
       const text = describeSettlement(settlement);
@@ -68,7 +72,7 @@ export async function openSession(
     omen,
     wallet,
     as: (payer) => ({ ...omen, wallet, payer }),
-    waking: undefined,
+    thinker,
     news: [],
     async close() {
       // Under the lease, so that two processes cannot both send one alert.

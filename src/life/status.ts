@@ -2,7 +2,8 @@ import type { Address } from "viem";
 import { sum } from "../amounts.js";
 import type { Position } from "../context.js";
 import { type Books, closeBooks } from "../economy/books.js";
-import { getThinking } from "../economy/thinking.js";
+import type { Tier } from "../economy/metabolism.js";
+import { breakEven } from "../economy/savings.js";
 import type { Omen } from "../markets/omen.js";
 import {
   addHolding,
@@ -16,9 +17,10 @@ import { getActiveAlerts } from "../store/alerts.js";
 import { type Account, cashOf, worth } from "../wallet/account.js";
 import { gasPrices, reserveFor } from "../wallet/fees.js";
 import { paused } from "../wallet/journal.js";
-import { addEntry, type Totals } from "../wallet/ledger.js";
+import { addEntry, getLatestEntries } from "../wallet/ledger.js";
 import { previewBooks } from "../wallet/reconcile.js";
 import type { Life } from "./life.js";
+import { measureVitals, type Standing } from "./vitals.js";
 
 /** Vital signs. Money is in wei. */
 export type Status = {
@@ -37,6 +39,13 @@ export type Status = {
   /** Cash, plus positions at their value, less debt. */
   netWorth: bigint;
   reserve: bigint;
+  tier: Tier;
+  /** What gas and thinking cost in a day. */
+  burn: bigint;
+  /** How long the cash above the reserve and the debt lasts. `undefined` while there is no burn. */
+  runwayDays: number | undefined;
+  /** The savings whose yield alone would cover the burn. `undefined` while sDAI yields nothing. */
+  breakEven: bigint | undefined;
   positions: (Omit<Position, "market"> & {
     market: Address;
     handle: string;
@@ -48,11 +57,18 @@ export type Status = {
   alerts: string[];
 };
 
-/** The wallet, its positions and the ledger, all as of one block. */
-export type Standing = { account: Account; totals: Totals; stakes: Stake[] };
-
 /** Reads the chain, and counts in what the ledger has yet to book. Takes no lease. */
 export async function readStanding(omen: Omen): Promise<Standing & { isBooked: boolean }> {
+  const lastEntry = async () => (await getLatestEntries(omen.store, 1))[0]?.id;
+  for (let tries = 1; ; tries++) {
+    const before = await lastEntry();
+    const standing = await previewStanding(omen);
+    // A trade that the lease's holder booked meanwhile would be counted twice.
+    if ((await lastEntry()) === before || tries === 5) return standing;
+  }
+}
+
+async function previewStanding(omen: Omen): Promise<Standing & { isBooked: boolean }> {
   const { account, entries, ...preview } = await previewBooks(omen);
   await rebuildPositions(omen, account);
   const also = entries.flatMap(({ market }) => market ?? []);
@@ -75,14 +91,15 @@ export async function readStanding(omen: Omen): Promise<Standing & { isBooked: b
   };
 }
 
-export async function toStatus(
-  { store, settings }: Life,
-  { account, totals, stakes }: Standing,
-): Promise<Status> {
+export async function toStatus(life: Life, standing: Standing): Promise<Status> {
+  const { store, settings } = life;
+  const { account, totals, stakes } = standing;
   const positions = stakes.flatMap((stake) => toPositions(stake, settings));
   const positionsValue = sum(positions.map(({ value }) => value));
-  const thinking = await getThinking(store);
-  const debt = thinking + totals.bill;
+  const { thinking, debt, reserve, tier, burn, runwayDays, yearly } = await measureVitals(
+    life,
+    standing,
+  );
   return {
     address: store.address,
     network: settings.NETWORK,
@@ -94,10 +111,11 @@ export async function toStatus(
     savings: worth(account.sdai, account.sdaiRate),
     debt,
     netWorth: cashOf(account) + positionsValue - debt,
-    reserve: reserveFor(stakes.length, {
-      prices: gasPrices(account.head.baseFee, settings),
-      limits: settings,
-    }),
+    reserve,
+    tier,
+    burn,
+    runwayDays,
+    breakEven: breakEven({ burn, yearly }),
     positions: positions.map(
       ({ market: { address, handle, question, closesAt }, ...position }) => ({
         market: address,

@@ -1,16 +1,17 @@
 import { showXdai } from "../amounts.js";
 import type { SettledBet } from "../context.js";
+import { planBill } from "../economy/bills.js";
+import { getStakedThisWeek, planSaving } from "../economy/savings.js";
 import { BusyError, describeError } from "../errors.js";
 import { reconcileStakes } from "../markets/reconcileStakes.js";
 import { redeem } from "../markets/redeem.js";
-import { paused } from "../wallet/journal.js";
+import type { Account } from "../wallet/account.js";
 import { getTotals } from "../wallet/ledger.js";
-import type { Payer } from "../wallet/payment.js";
+import type { Payer, Payment } from "../wallet/payment.js";
 import { planRefill, refill } from "../wallet/refill.js";
-import { checkStanding } from "./alerts.js";
 import type { Life } from "./life.js";
 import type { Session } from "./session.js";
-import { readStanding, type Standing, type Status, toStatus } from "./status.js";
+import { measureVitals, type Standing } from "./vitals.js";
 
 /** Finishes what was left in flight, and makes the books agree with the chain. */
 export async function catchUp(session: Session): Promise<Standing> {
@@ -19,20 +20,49 @@ export async function catchUp(session: Session): Promise<Standing> {
   return { account, stakes, totals: await getTotals(session.omen.store) };
 }
 
-/** Chores that need no model. Returns the standing after them. */
-export async function doUpkeep(
-  life: Life,
-  session: Session,
-  standing: Standing,
-): Promise<Standing> {
-  const isDue =
+/** Chores that need no model. With none due, it asks the chain nothing. Returns the standing after them. */
+export async function doUpkeep(life: Life, session: Session, found: Standing): Promise<Standing> {
+  const { settings, store } = life;
+  let standing = found;
+  if (
     standing.stakes.some(({ market }) => market.isFinal) ||
-    planRefill(standing.account, { limits: life.settings, ifLow: false });
-  if (!isDue) return standing;
+    planRefill(standing.account, { limits: settings, ifLow: false })
+  ) {
+    const { settled } = await collect(life, session, { standing, payer: "upkeep" });
+    for (const bet of settled) life.emit({ type: "upkeep", text: describeBet(bet) });
+    standing = await catchUp(session);
+  }
 
-  const { settled } = await collect(life, session, { standing, payer: "upkeep" });
-  for (const bet of settled) life.emit({ type: "upkeep", text: describeBet(bet) });
-  return catchUp(session);
+  async function chore(
+    plan: (account: Account) => Payment | undefined,
+    report: (xdai: string) => string,
+  ): Promise<void> {
+    if (!plan(standing.account)) return;
+    try {
+      const entry = (await session.wallet.pay("upkeep", plan)).at(-1);
+      if (entry) life.emit({ type: "upkeep", text: report(showXdai(-entry.xdai - entry.gas)) });
+    } catch (error) {
+      if (error instanceof BusyError) throw error;
+      session.omen.notice(`A chore has to wait. ${describeError(error)}`);
+    }
+    standing = await catchUp(session);
+  }
+  const owing = await measureVitals(life, standing);
+  await chore(
+    (account) => planBill(account, { ...owing, settings }),
+    (xdai) => `Paid the operator ${xdai} xDAI for thinking.`,
+  );
+  if (settings.SAVINGS === "off") return standing;
+
+  const needs = {
+    ...(await measureVitals(life, standing)),
+    stakedThisWeek: await getStakedThisWeek(store, standing.account.head.time),
+  };
+  await chore(
+    (account) => planSaving(account, { ...needs, settings }),
+    (xdai) => `Put ${xdai} idle xDAI into savings.`,
+  );
+  return standing;
 }
 
 /** Settles every position whose answer is final, and turns what that brings into xDAI. */
@@ -83,11 +113,4 @@ export async function topUpGas(
 export function describeBet({ handle, outcome, result, staked, returned }: SettledBet): string {
   const verdict = result === "invalid" ? "was invalid" : result === outcome ? "won" : "lost";
   return `The ${outcome === "yes" ? "Yes" : "No"} bet on ${handle} ${verdict}: staked ${showXdai(staked)} xDAI, got back ${showXdai(returned)}.`;
-}
-
-/** The closing look, which also finds what the operator should hear of. */
-export async function takeStock(life: Life, session: Session): Promise<Status> {
-  const standing = await readStanding(session.omen);
-  if (standing.isBooked && !(await paused.get(life.store))) await checkStanding(life, standing);
-  return toStatus(life, standing);
 }

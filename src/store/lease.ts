@@ -16,7 +16,17 @@ export type Lease = {
 /** Takes the wallet's lease, at once from a dead process on this machine, or throws `BusyError`. */
 export async function takeLease(
   store: Store,
-  { wallet, seconds = 90 }: { wallet: string; seconds?: number | undefined },
+  {
+    wallet,
+    seconds = 90,
+    signal,
+  }: {
+    wallet: string;
+    seconds?:
+      | number
+      | undefined /** Ends the renewals, so that work which ignores it cannot hold the wallet for ever. */;
+    signal?: AbortSignal | undefined;
+  },
 ): Promise<Lease> {
   const token = randomUUID();
   const expiry = () => Date.now() + seconds * 1000;
@@ -59,7 +69,10 @@ export async function takeLease(
     return numUpdatedRows > 0n;
   }
   // A renewal that fails is tried again, and `assertHeld` has the last word.
-  const timer = setInterval(() => renew(store).catch(() => {}), (seconds * 1000) / 4).unref();
+  const timer = setInterval(
+    () => signal?.aborted || renew(store).catch(() => {}),
+    (seconds * 1000) / 4,
+  ).unref();
 
   return {
     async assertHeld(store) {

@@ -91,6 +91,8 @@ export type Tables = {
     waking: number | null;
     market: Address | null;
     stake: Wei;
+    /** How much of the stake a record had earned. A brain explores with the rest. */
+    earned: Wei;
     sdaiRate: Wei;
     /** Equal for two payments that ask for the same thing. */
     fingerprint: string | null;
@@ -145,6 +147,26 @@ export type Tables = {
     /** Why it can never be traded. Most other columns are then blank. */
     flaw: string | null;
   };
+  forecasts: Owned & {
+    id: number;
+    forecaster: string;
+    market: Address;
+    probability: number;
+    /** Of Yes, when the forecast was made. */
+    price: number;
+    baseRate: number | null;
+    reasoning: string | null;
+    /** JSON. */
+    evidence: string;
+    cost: Wei;
+    waking: number | null;
+    at: Seconds;
+    closesAt: Seconds;
+    result: "yes" | "no" | "invalid" | null;
+    scoredAt: Seconds | null;
+  };
+  /** Net worth, and profit after all costs, at the end of each session. */
+  worth: Owned & { id: number; at: Seconds; waking: number | null; netWorth: Wei; profit: Wei };
   positions: Owned & {
     market: Address;
     yes: Wei;

@@ -4,7 +4,7 @@ import type { Lease } from "../store/lease.js";
 import type { Store } from "../store/store.js";
 import type { Facts, Limits } from "./guard.js";
 import type { Signer } from "./journal.js";
-import type { Cap, Payment } from "./payment.js";
+import type { Allowance, Payment } from "./payment.js";
 import type { Rpc } from "./rpc.js";
 
 /** What the wallet works with. It holds the signer, so it never leaves this room. */
@@ -20,7 +20,6 @@ export type WalletClient = {
   getWaking(): number | undefined;
   /** What has been spent on thinking, ever. */
   getThinking(): Promise<bigint>;
-  /** Further bounds on a stake, from the books and the track record. */
-  getCaps(payment: Payment, facts: Facts): Promise<Cap[]>;
+  getAllowance(payment: Payment, facts: Facts): Promise<Allowance>;
   alert(alert: Alert): Promise<void>;
 };

@@ -25,7 +25,8 @@ export async function pay(
 ): Promise<Entry[]> {
   if (payer !== "withdrawal" && (await paused.get(client.store))) throw new PausedError();
   const facts = await gatherFacts(client, { market: payment.market, payer, account });
-  const caps = [...(payment.caps ?? []), ...(await client.getCaps(payment, facts))];
+  const { earned, ...allowance } = await client.getAllowance(payment, facts);
+  const caps = [...(payment.caps ?? []), ...allowance.caps];
   const steps = guardPayment({ ...payment, caps }, { facts, limits: client.limits });
 
   const entries: Entry[] = [];
@@ -34,6 +35,7 @@ export async function pay(
     const entry = await sendStep(client, {
       step,
       isLast: step === steps.at(-1),
+      earned,
       payment,
       payer,
       account: current,
@@ -87,7 +89,7 @@ export async function gatherFacts(
 
 async function sendStep(
   client: WalletClient,
-  options: PayOptions & { step: Step; isLast: boolean },
+  options: PayOptions & { step: Step; isLast: boolean; earned: bigint },
 ): Promise<Entry> {
   const { step, isLast, payment, payer, account } = options;
   const { rpc, store, limits } = client;
@@ -141,6 +143,7 @@ async function sendStep(
       waking: client.getWaking() ?? null,
       market: payment.market ?? null,
       stake: `${isStake ? stakeOf([step], account) : 0n}`,
+      earned: `${options.earned}`,
       sdaiRate: `${account.sdaiRate}`,
       fingerprint: (isLast && payment.fingerprint) || null,
       eventAddress: event?.address ?? null,

@@ -13,6 +13,9 @@ export type Payer = "brain" | "operator" | "upkeep" | "withdrawal";
 /** A bound on a stake. `limit` completes the sentence "A stake of 1.5 xDAI …". */
 export type Cap = { limit: string; most: bigint };
 
+/** What the books and the track record make of a payment: further bounds, and how much is earned. */
+export type Allowance = { caps: readonly Cap[]; earned: bigint };
+
 /** One action, which may take several transactions. It is guarded whole, before the first. */
 export type Payment = {
   purpose: "buy" | "sell" | "redeem" | "send" | "refill" | "save" | "bill";

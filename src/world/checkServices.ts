@@ -1,8 +1,9 @@
 import { formatXdai, showXdai } from "../amounts.js";
 import { contracts } from "../gnosis.js";
-import { meteredModel } from "../life/brains.js";
 import { type Channel, getChannels, request } from "../life/channels.js";
 import type { Life } from "../life/life.js";
+import { createThinker } from "../life/meter.js";
+import { meteredModel } from "../life/models.js";
 import { compose, describeSender } from "../life/notify.js";
 import { askSubgraph } from "../markets/subgraph.js";
 import type { Settings } from "../settings.js";
@@ -74,7 +75,7 @@ export async function checkSubgraph(
 }
 
 export async function checkModel({ signal }: Visit, life: Life): Promise<Finding> {
-  const model = meteredModel(life, { getWaking: () => undefined });
+  const model = meteredModel(life, createThinker("operator"));
   const { usage } = await model.complete({
     system: "This is a connection test.",
     messages: [{ role: "user", text: "Reply with the word OK." }],

@@ -1,8 +1,8 @@
 import { statSync } from "node:fs";
 import { sql } from "kysely";
 import { getNextSlot } from "../cron.js";
-import { hasModel } from "../life/brains.js";
 import type { Life } from "../life/life.js";
+import { hasModel } from "../life/models.js";
 import { describeSender } from "../life/notify.js";
 import { type Functions, listFunctions } from "../life/selectFunctions.js";
 import { createScrubber } from "../secrets.js";

@@ -1,7 +1,7 @@
 import type { Store } from "../store/store.js";
 
-const TABLES = ["transactions", "ledger", "positions", "markets"] as const;
-const STATES = ["totals", "discovery", "rebuild", "briefedUntil", "watermark"];
+const TABLES = ["transactions", "ledger", "positions", "markets", "forecasts", "worth"] as const;
+const STATES = ["totals", "discovery", "rebuild", "seen", "watermark", "pulse", "sdaiRate"];
 
 /** Removes what is true of one chain only. The prompt, history, pause and thinking costs stay. */
 export async function forgetChain({ db, agent }: Store): Promise<void> {

@@ -8,6 +8,7 @@ import type { Settings } from "../settings.js";
 import type { Store } from "../store/store.js";
 import { locateStore } from "./agentStore.js";
 import { assertClaim, claimWallet, toClaimant } from "./claim.js";
+import { localNews } from "./news.js";
 
 /** `address` is unknown on Gnosis without a key, where the store is then asked for it. */
 export type Home = Habitat & { address: Address | undefined };
@@ -81,6 +82,7 @@ function localHabitat({ DATA_DIR, AGENT_NAME, WORLD_SEED }: Settings): Home {
   return {
     address,
     demonstrates: true,
+    news: localNews({ seed: WORLD_SEED }),
     getSigner: () => signer,
     async open({ purpose }) {
       const { openLocalWorld } = await import("./localWorld.js");

@@ -38,6 +38,7 @@ export async function rehearse(life: Life): Promise<Life> {
   let opening: Promise<Venue> | undefined;
   const habitat: Habitat = {
     demonstrates: life.habitat.demonstrates,
+    news: life.habitat.news,
     getSigner: () => signer,
     async open() {
       opening ??= openFork().catch((error) => {

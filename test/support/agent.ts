@@ -32,6 +32,9 @@ export async function createFixture(
     RPC_URL: chain.url,
     PRIVATE_KEY: key,
     DATA_DIR: directory,
+    // Most tests are about something else, and ask for these two when they want them.
+    EXPLORE_SHARE: "1",
+    SAVINGS: "off",
     ...extra,
   };
   const events: AgentEvent[] = [];

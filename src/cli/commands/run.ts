@@ -9,7 +9,7 @@ const DRY_RUN_END =
 
 export async function run(
   cli: Invocation,
-  { task, dryRun = false }: { task?: string; dryRun?: boolean },
+  { dryRun = false, ...options }: { task?: string; ifNeeded?: boolean; dryRun?: boolean },
 ): Promise<void> {
   const { output, signal } = cli;
   await withAgent(
@@ -18,7 +18,7 @@ export async function run(
       output.show(agent.identity, viewIdentity);
       output.show(agent.identity, viewBrain);
       if (dryRun) output.show(DRY_RUN, (text, { paint }) => paint(["yellow", "bold"], text));
-      const waking = await agent.wake({ task, signal });
+      const waking = await agent.wake({ ...options, signal });
       const { id, outcome, reason, answer, usage } = waking;
       log({ type: "end", id, outcome, reason, answer, usage });
       output.print({ ...waking, ...(dryRun && { dryRun }) }, viewSummary);

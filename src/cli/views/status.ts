@@ -1,4 +1,4 @@
-import { showXdai } from "../../amounts.js";
+import { formatXdai, showXdai } from "../../amounts.js";
 import type { Agent } from "../../life/agent.js";
 import type { Screen } from "../output.js";
 import { clip, indent, sections, table } from "./layout.js";
@@ -28,7 +28,9 @@ export function viewVitals(status: Status, screen: Screen): string {
     ["Balance", `${money(status.xdai)} xDAI, with a reserve of ${money(status.reserve)}`],
     ...(status.wxdai ? [["Wrapped", `${money(status.wxdai)} wxDAI`]] : []),
     ...(status.savings ? [["Savings", `${money(status.savings)} xDAI`]] : []),
+    ...(status.debt ? [["Owed", `${money(status.debt)} xDAI, for thinking`]] : []),
     ["Net worth", `${money(status.netWorth)} xDAI`],
+    ["Runway", viewRunway(status)],
   ];
   return sections(
     `${paint("bold", life)}${status.paused ? paint("yellow", ", paused") : ""}\n${indent(table(rows))}`,
@@ -59,6 +61,14 @@ export function viewPositions(
   ]);
   const head = heads.map((text) => paint("dim", text));
   return `${paint("bold", title)}\n${indent(table([head, ...rows]))}`;
+}
+
+function viewRunway({ tier, runwayDays, burn, breakEven }: Status): string {
+  if (runwayDays === undefined) return `${tier}, with no burn measured yet`;
+  const cover = breakEven
+    ? ` The yield of ${formatXdai(breakEven, 2)} xDAI in savings would cover that.`
+    : "";
+  return `${Math.floor(runwayDays)} days (${tier}), at ${money(burn)} xDAI a day.${cover}`;
 }
 
 function money(wei: bigint | undefined): string {

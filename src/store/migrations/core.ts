@@ -116,6 +116,7 @@ export async function core(db: Kysely<unknown>): Promise<void> {
       waking: "integer?",
       market: "text?",
       stake: "text",
+      earned: "text",
       sdaiRate: "text",
       fingerprint: "text?",
       eventAddress: "text?",
@@ -186,6 +187,42 @@ export async function core(db: Kysely<unknown>): Promise<void> {
       ["agent", "closesAt"],
       ["agent", "yesId"],
     ],
+  });
+  await createTable(db, "forecasts", {
+    columns: {
+      agent: "text",
+      id: "integer",
+      forecaster: "text",
+      market: "text",
+      probability: "double precision",
+      price: "double precision",
+      baseRate: "double precision?",
+      reasoning: "text?",
+      evidence: "text",
+      cost: "text",
+      waking: "integer?",
+      at: "bigint",
+      closesAt: "bigint",
+      result: "text?",
+      scoredAt: "bigint?",
+    },
+    key: ["agent", "id"],
+    indexes: [
+      ["agent", "market"],
+      ["agent", "result", "closesAt"],
+      ["agent", "forecaster", "scoredAt", "id"],
+    ],
+  });
+  await createTable(db, "worth", {
+    columns: {
+      agent: "text",
+      id: "integer",
+      at: "bigint",
+      waking: "integer?",
+      netWorth: "text",
+      profit: "text",
+    },
+    key: ["agent", "id"],
   });
   await createTable(db, "positions", {
     columns: {

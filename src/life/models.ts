@@ -1,0 +1,86 @@
+import { createModel, type Model } from "../brains/llm/model.js";
+import { findPricing, type Price } from "../brains/llm/price.js";
+import type { Forecaster } from "../economy/forecaster.js";
+import { createSearch, type Search } from "../research/search.js";
+import type { Settings } from "../settings.js";
+import type { Life } from "./life.js";
+import { allowThinking, billThinking, type Thinker } from "./meter.js";
+import { modelForecaster } from "./modelForecaster.js";
+
+export function hasModel({ OPENAI_API_KEY, OPENAI_BASE_URL }: Settings): boolean {
+  return Boolean(OPENAI_API_KEY || OPENAI_BASE_URL);
+}
+
+/** A model whose every request is held to the daily cap and put on the books. Default: `MODEL`. */
+export function meteredModel(life: Life, thinker: Thinker, model = life.settings.MODEL): Model {
+  const { settings } = life;
+  return createModel({
+    apiKey: settings.OPENAI_API_KEY,
+    baseUrl: settings.OPENAI_BASE_URL,
+    model,
+    api: settings.LLM_API,
+    price: givenPrice(settings, model),
+    meter: {
+      allow: (cost) => allowThinking(life, { cost, waking: thinker.waking }),
+      charge: (usage, source) => billThinking(life, { thinker, source, usage }),
+    },
+  });
+}
+
+function givenPrice(settings: Settings, model: string): Price | undefined {
+  const isMain = model === settings.MODEL;
+  const input = (isMain ? undefined : settings.FRUGAL_PRICE_INPUT) ?? settings.LLM_PRICE_INPUT;
+  const output = (isMain ? undefined : settings.FRUGAL_PRICE_OUTPUT) ?? settings.LLM_PRICE_OUTPUT;
+  return input === undefined || output === undefined ? undefined : { input, output };
+}
+
+export function findSearch({
+  TAVILY_API_KEY,
+  TAVILY_URL,
+  SEARXNG_URL,
+}: Settings): Search | undefined {
+  return createSearch({
+    tavilyKey: TAVILY_API_KEY,
+    tavilyUrl: TAVILY_URL,
+    searxngUrl: SEARXNG_URL,
+  });
+}
+
+/** The same search, held to the daily cap and put on the books. */
+export function meteredSearch(
+  life: Life,
+  { search, thinker }: { search: Search; thinker: Thinker },
+): Search {
+  return {
+    ...search,
+    async search(query, options) {
+      if (search.cost > 0n)
+        await allowThinking(life, { cost: search.cost, waking: thinker.waking });
+      const found = await search.search(life.scrub(query), options);
+      if (found.cost > 0n)
+        await billThinking(life, { thinker, source: search.name, usage: { cost: found.cost } });
+      return found;
+    },
+  };
+}
+
+export function forecasterName({ forecaster, settings }: Life): string | undefined {
+  return forecaster?.name ?? (hasModel(settings) ? settings.MODEL : undefined);
+}
+
+/** It is `MODEL` in every tier, because trust is earned by one model and does not carry over. */
+export function getForecaster(life: Life, thinker: Thinker): Forecaster | undefined {
+  const { settings, habitat, scrub } = life;
+  if (life.forecaster || !hasModel(settings)) return life.forecaster;
+  const { MODEL: model, OPENAI_BASE_URL: baseUrl = "https://api.openai.com/v1" } = settings;
+  // The web knows nothing of a fictional world, so its own news comes first.
+  const search = habitat.news ?? findSearch(settings);
+  return modelForecaster({
+    model: meteredModel(life, thinker),
+    getPricing: () => findPricing({ model, baseUrl, price: givenPrice(settings, model) }),
+    search: search && meteredSearch(life, { search, thinker }),
+    samples: settings.FORECAST_SAMPLES,
+    maxContextTokens: settings.MAX_CONTEXT_TOKENS,
+    scrub,
+  });
+}
