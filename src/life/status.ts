@@ -5,17 +5,10 @@ import { type Books, closeBooks } from "../economy/books.js";
 import type { Tier } from "../economy/metabolism.js";
 import { breakEven } from "../economy/savings.js";
 import type { Omen } from "../markets/omen.js";
-import {
-  addHolding,
-  auditStake,
-  readStakes,
-  type Stake,
-  toPositions,
-} from "../markets/positions.js";
+import { addHolding, auditStake, readStakes, toPositions } from "../markets/positions.js";
 import { rebuildPositions } from "../markets/rebuild.js";
 import { getActiveAlerts } from "../store/alerts.js";
-import { type Account, cashOf, worth } from "../wallet/account.js";
-import { gasPrices, reserveFor } from "../wallet/fees.js";
+import { cashOf, worth } from "../wallet/account.js";
 import { paused } from "../wallet/journal.js";
 import { addEntry, getLatestEntries } from "../wallet/ledger.js";
 import { previewBooks } from "../wallet/reconcile.js";
