@@ -1,0 +1,50 @@
+import { showXdai } from "../../amounts.js";
+import type { LifetimeResult } from "../../world/simulation/liveLifetime.js";
+import type { Progress, Simulation } from "../../world/simulation/simulate.js";
+import { summarise } from "../../world/simulation/summarise.js";
+import type { Screen } from "../output.js";
+import { sections, table } from "./layout.js";
+
+const BAR_WIDTH = 24;
+const REPLACE_LAST_LINE = "\u001b[1A\u001b[2K";
+
+/** A bar that redraws itself on a terminal, and takes a line for each tenth anywhere else. */
+export function createProgressView(): (progress: Progress, screen: Screen) => string | undefined {
+  let shown: number | undefined;
+  return ({ share, strategy, seed }, { paint }) => {
+    // Only a screen that takes escape codes is painted on.
+    const canRedraw = paint("bold", ".") !== ".";
+    const percent = Math.floor(100 * share);
+    const step = canRedraw ? percent : Math.floor(percent / 10);
+    if (step === shown) return undefined;
+    const erase = canRedraw && shown !== undefined ? REPLACE_LAST_LINE : "";
+    shown = step;
+    const filled = Math.floor(BAR_WIDTH * share);
+    const bar = paint("green", "█".repeat(filled)) + paint("dim", "░".repeat(BAR_WIDTH - filled));
+    return `${erase}${bar} ${`${percent}`.padStart(3)}%  ${strategy}, seed ${seed}`;
+  };
+}
+
+export function viewSimulation(
+  {
+    results,
+    model,
+    report,
+  }: Pick<Simulation, "model"> & { results: LifetimeResult[]; report: string },
+  { paint }: Screen,
+): string {
+  const seeds = new Set(results.map(({ seed }) => seed)).size;
+  const rows = summarise(results);
+  const width = Math.max(...rows.flatMap((row) => row.slice(1).map((cell) => cell.length)));
+  const lines = rows.map(([name = "", ...cells]) => {
+    const row = [name, ...cells.map((cell) => cell.padStart(width))];
+    return name === "" || name === "At the end" ? row.map((cell) => paint("bold", cell)) : row;
+  });
+  return sections(
+    `\nIn xDAI${seeds > 1 ? `, as medians of ${seeds} seeds` : ""}:`,
+    table(lines),
+    model &&
+      `${model.name} really cost ${showXdai(model.cost)} USD, of at most ${showXdai(model.maxCost)}.`,
+    `Report: ${report}`,
+  );
+}

@@ -1,0 +1,81 @@
+import { type Hex, numberToHex, type RpcLog, type RpcTransactionReceipt } from "viem";
+import { ONE } from "../../amounts.js";
+import { TardigradeError } from "../../errors.js";
+import { contracts } from "../../gnosis.js";
+import { createEndpoint } from "../../wallet/endpoint.js";
+import type { Anvil } from "../anvil.js";
+import { type ChainClient, fund } from "../chainClient.js";
+import { startLocalChain } from "../localChain.js";
+import { provideCollateral } from "../provideCollateral.js";
+import type { Scenario } from "./scenario.js";
+import { WORLD, type WorldCall } from "./worldCalls.js";
+
+/** The chain of one lifetime. */
+export type Stage = Anvil & {
+  client: ChainClient;
+  /** Mines all of `calls` in one block at `time`, and gives their logs. Throws if any fails. */
+  mine(calls: readonly WorldCall[], time: number): Promise<RpcLog[]>;
+};
+
+const CALL_GAS = numberToHex(3_000_000);
+const BLOCK_GAS = 10n ** 10n;
+
+/** Starts the scenario's chain, a little before `time`. */
+export async function startStage({ fork }: Scenario, { time }: { time: number }): Promise<Stage> {
+  const chain = fork
+    ? await fork.start()
+    : await startLocalChain({
+        timestamp: time - 600,
+        args: ["--accounts", "0", "--prune-history", "32"],
+      });
+  const { client, url, stop } = chain;
+  const endpoint = createEndpoint(url, {});
+  const ask = (method: string, ...params: unknown[]) => endpoint.request({ method, params });
+  let nonce: number;
+  try {
+    await Promise.all([
+      client.impersonateAccount({ address: WORLD }),
+      fund(client, WORLD, 10n ** 9n * ONE),
+      client.setBlockGasLimit({ gasLimit: BLOCK_GAS }),
+    ]);
+    if (!fork)
+      await provideCollateral(client, {
+        token: contracts.wxdai,
+        owner: WORLD,
+        spender: contracts.factory,
+        amount: 10n ** 14n * ONE,
+      });
+    nonce = await client.getTransactionCount({ address: WORLD });
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+
+  async function mine(calls: readonly WorldCall[], time: number): Promise<RpcLog[]> {
+    if (calls.length === 0) return ask("evm_mine", time).then(() => []);
+    await ask("evm_setAutomine", false);
+    const fixed = {
+      from: WORLD,
+      gas: CALL_GAS,
+      maxFeePerGas: numberToHex(10n ** 12n),
+      maxPriorityFeePerGas: "0x1" as Hex,
+    };
+    await Promise.all(
+      calls.map((call) =>
+        ask("eth_sendTransaction", { ...fixed, ...call, nonce: numberToHex(nonce++) }),
+      ),
+    );
+    await ask("evm_mine", time);
+    const [mined] = await Promise.all([
+      ask("eth_getBlockReceipts", "latest"),
+      ask("evm_setAutomine", true),
+    ]);
+    const receipts = (mined as RpcTransactionReceipt[]).filter(({ status }) => status === "0x1");
+    if (receipts.length !== calls.length)
+      throw new TardigradeError(
+        `${calls.length - receipts.length} of the simulated world's own transactions failed.`,
+      );
+    return receipts.flatMap(({ logs }) => logs);
+  }
+  return { url, stop, client, mine };
+}

@@ -1,0 +1,93 @@
+import {
+  type Address,
+  encodeFunctionData,
+  encodePacked,
+  type Hash,
+  type Hex,
+  keccak256,
+  maxUint256,
+  numberToHex,
+} from "viem";
+import { conditionalTokensAbi, factoryAbi, marketAbi, realitioAbi } from "../../abis.js";
+import { max, scale } from "../../amounts.js";
+import { arbitrators, contracts } from "../../gnosis.js";
+import { getConditionId, getContentHash } from "../../markets/question.js";
+import { logit } from "../../probability.js";
+import { DAY } from "../../time.js";
+import { TEMPLATE_ID } from "../../wallet/steps.js";
+import type { Fate, Row } from "./scenario.js";
+
+/** Creates and answers every simulated market. */
+export const WORLD: Address = "0x0000000000000000000000000000000000000104";
+/** From an answer until it is final, as on Omen. */
+export const TIMEOUT = DAY;
+
+export type WorldCall = { to: Address; data: Hex; value?: Hex };
+
+/** The calls that open a row's market. They need no reads, so many can share a block. */
+export function planMarket(
+  row: Row,
+  { index, seed }: { index: number; seed: number },
+): { questionId: Hash; funds: bigint; calls: WorldCall[] } {
+  const question = `${JSON.stringify(row.question).slice(1, -1)}␟"Yes","No"␟simulation␟en_US`;
+  const arbitrator = arbitrators.klerosWithAppeal;
+  const content = getContentHash({ templateId: TEMPLATE_ID, openingTs: row.closesAt, question });
+  const questionId = keccak256(
+    encodePacked(
+      ["bytes32", "address", "uint32", "address", "uint256"],
+      [content, arbitrator, TIMEOUT, WORLD, BigInt(index)],
+    ),
+  );
+  // `logit` keeps a price of 0 or 1 to what a pool can hold.
+  const skew = Math.exp(logit(row.price) / 2);
+  const [yes, no] = [scale(row.liquidity, 1 / skew), scale(row.liquidity, skew)];
+  const funds = max(yes, no);
+
+  const ask = encodeFunctionData({
+    abi: realitioAbi,
+    functionName: "askQuestion",
+    args: [TEMPLATE_ID, question, arbitrator, TIMEOUT, row.closesAt, BigInt(index)],
+  });
+  const prepare = encodeFunctionData({
+    abi: conditionalTokensAbi,
+    functionName: "prepareCondition",
+    args: [contracts.oracle, questionId, 2n],
+  });
+  const create = encodeFunctionData({
+    abi: factoryAbi,
+    functionName: "create2FixedProductMarketMaker",
+    args: [
+      BigInt(seed),
+      contracts.conditionalTokens,
+      contracts.wxdai,
+      [getConditionId(questionId)],
+      row.fee,
+      funds,
+      [yes, no],
+    ],
+  });
+  const calls = [
+    { to: contracts.realitio, data: ask },
+    { to: contracts.conditionalTokens, data: prepare },
+    { to: contracts.factory, data: create },
+  ];
+  return { questionId, funds, calls };
+}
+
+/** A pool's first funder gets one share for each wei. */
+export function planDrain({ address, funds }: { address: Address; funds: bigint }): WorldCall {
+  return {
+    to: address,
+    data: encodeFunctionData({ abi: marketAbi, functionName: "removeFunding", args: [funds] }),
+  };
+}
+
+export function planAnswer({ questionId, outcome, yesIndex }: Fate): WorldCall {
+  const index = outcome === "invalid" ? maxUint256 : outcome === "yes" ? yesIndex : 1 - yesIndex;
+  const args = [questionId, numberToHex(index, { size: 32 }), 0n] as const;
+  return {
+    to: contracts.realitio,
+    value: "0x1",
+    data: encodeFunctionData({ abi: realitioAbi, functionName: "submitAnswer", args }),
+  };
+}
