@@ -30,6 +30,12 @@ export const word = (expected: string, pattern: RegExp): SettingType<string> =>
 export const oneOf = <const T extends string>(...choices: T[]): SettingType<T> =>
   define(`one of ${choices.join(", ")}`, (value) => choices.find((c) => c === value.toLowerCase()));
 
+export const profile = define("just-born, trader, or the path of a .md file", (value) =>
+  /\.md$/i.test(value)
+    ? value
+    : ["just-born", "trader"].find((name) => name === value.toLowerCase()),
+);
+
 export const whole = (min: number, max = 2_000_000_000): SettingType<number> =>
   define(`a whole number from ${min} to ${max}, in digits only`, (value) =>
     /^\d+$/.test(value) && Number(value) >= min ? readDecimal(value, max) : undefined,

@@ -90,6 +90,9 @@ function parse(values: Values, directory: string, known: string[]): Settings {
     });
   return {
     ...parsed,
+    PROFILE: /\.md$/i.test(parsed.PROFILE)
+      ? resolve(directory, expandHome(parsed.PROFILE))
+      : parsed.PROFILE,
     MODEL: parsed.MODEL ?? "gpt-6-luna",
     LLM_API: parsed.LLM_API ?? (isOpenAi(parsed.OPENAI_BASE_URL) ? "responses" : "chat"),
   };

@@ -281,9 +281,10 @@ export const SETTINGS = {
 
   PROFILE: {
     section: "Life",
-    type: is.oneOf("just-born", "trader"),
+    type: is.profile,
     default: "just-born",
-    about: "The prompt that the agent is born with: just-born, or trader, which skips the lessons.",
+    about:
+      "How it starts life: just-born, trader (which skips the lessons), or a Markdown file of your own.",
   },
   FUNCTIONS: {
     type: is.listOf(is.word("the name of a family, such as markets", /^[\w-]+$/)),

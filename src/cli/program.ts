@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { Command, CommanderError, InvalidArgumentError } from "commander";
 import { BusyError, describeError, UsageError } from "../errors.js";
 import { packagePath } from "../paths.js";
+import { addSimulateCommand } from "./commands/simulateOptions.js";
 import type { Invocation } from "./invocation.js";
 import type { Output } from "./output.js";
 
@@ -103,6 +104,7 @@ function addCommands(program: Command, cli: Invocation): void {
 
   addPromptCommands(program.command("prompt"), cli);
   addOperatorCommands(program, cli);
+  addSimulateCommand(program, { cli, whole });
 
   program
     .command("chain")

@@ -3,6 +3,7 @@ import { ONE } from "../amounts.js";
 import { describeError, TardigradeError } from "../errors.js";
 import { DAY } from "../time.js";
 import { startAnvil } from "./anvil.js";
+import { DAILY_MARKETS, FIRST_MARKETS, FIRST_MORNING } from "./calendar.js";
 import { awaitMined, dumpChain, restoreChain } from "./chainState.js";
 import type { Seed } from "./generateMarket.js";
 import { connectChain, type LocalChain, startLocalChain } from "./localChain.js";
@@ -45,10 +46,6 @@ type Options = {
 };
 
 type Calendar = Pick<Checkpoint, "seed" | "day" | "unanswered">;
-
-const FIRST_MORNING = Date.UTC(2030, 0, 1, 9) / 1000;
-const FIRST_MARKETS = 8;
-const DAILY_MARKETS = 3;
 
 /** Opens the fictional world that is kept in `directory`, creating it if there is none. */
 export async function openLocalWorld(options: Options): Promise<LocalWorld> {

@@ -2,12 +2,10 @@ import { logit, sigmoid } from "../probability.js";
 import { normal, seededRandom } from "../random.js";
 import type { Search } from "../research/search.js";
 import { DAY } from "../time.js";
+import { DAILY_MARKETS, FIRST_MARKETS, FIRST_MORNING } from "./calendar.js";
 import { type GeneratedMarket, generateMarket, type Seed } from "./generateMarket.js";
 
-// The calendar of localWorld.ts. A title can recur, so only its date tells which market it is.
-const FIRST_DAY = Date.UTC(2030, 0, 1) / 1000;
-const FIRST_MARKETS = 8;
-const DAILY_MARKETS = 3;
+const FIRST_DAY = FIRST_MORNING - (FIRST_MORNING % DAY);
 const LONGEST_MARKET_DAYS = 5;
 
 /** Standard deviations in log-odds: of the error that all reports share, and of each one's own. */
@@ -32,6 +30,7 @@ export function localNews({ seed }: { seed: Seed }): Search {
   };
 }
 
+/** A title can recur, so only its date tells which market it is. */
 function findMarket(seed: Seed, query: string): GeneratedMarket | undefined {
   const words = query.toLowerCase().replace(/\s+/g, " ");
   const deadline = Date.parse(/by (\d{4}-\d\d-\d\d)/.exec(words)?.[1] ?? "") / 1000;
