@@ -1,8 +1,11 @@
+import type { Llm } from "./brains/llm/createLlm.js";
 import type { Agent } from "./life/agent.js";
+import type { Settings } from "./settings.js";
 import type { AgentOptions } from "./world/createAgent.js";
 
 export { z } from "zod";
 export { formatXdai, parseXdai, showXdai } from "./amounts.js";
+export { ruleBrain } from "./brains/rules.js";
 export type {
   Balances,
   Context,
@@ -17,7 +20,12 @@ export type {
   TrackRecord,
   Trade,
 } from "./context.js";
+export type { Brain } from "./engine/brain.js";
 export { AgentFunction, type Args, type FunctionClass, stop } from "./engine/function.js";
+export type { LoopResult as TaskResult } from "./engine/loop.js";
+export type { Result } from "./engine/result.js";
+export { runTask, type TaskOptions } from "./engine/runTask.js";
+export type { Judge } from "./engine/verification.js";
 export { BusyError, RefusalError } from "./errors.js";
 export type { AgentEvent } from "./life/events.js";
 export type { Status } from "./life/status.js";
@@ -38,4 +46,16 @@ export type { Agent, AgentOptions };
 export async function createAgent(options: AgentOptions): Promise<Agent> {
   // A file of Functions imports this entry, and should not pay for loading the chain and the store.
   return (await import("./world/createAgent.js")).createAgent(options);
+}
+
+/**
+ * A brain and a judge for `runTask`, on the model that the settings name. `undefined` if they
+ * have neither `OPENAI_API_KEY` nor `OPENAI_BASE_URL`.
+ *
+ * @example
+ * const llm = await createLlm(loadSettings());
+ * if (llm) await runTask({ brain: llm.brain, judge: llm.judge(task), functions, task });
+ */
+export async function createLlm(settings: Settings): Promise<Llm | undefined> {
+  return (await import("./brains/llm/createLlm.js")).createLlm(settings);
 }

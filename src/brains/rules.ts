@@ -5,8 +5,8 @@ import type { Call, Result } from "../engine/registry.js";
 export type Rules<Returned = void> = Generator<Call, Returned, Result>;
 
 /**
- * A brain written as plain code, which starts afresh at each waking. A string that the generator
- * returns is the answer.
+ * A brain written as plain code, which starts afresh at each waking and each attempt. A string
+ * that the generator returns is the answer.
  *
  * @example
  * ruleBrain("adder", function* () {
@@ -23,8 +23,8 @@ export function ruleBrain(
     start() {
       let running: ReturnType<typeof rules> | undefined;
       return async (view) => {
-        running ??= rules(view);
-        const [result] = view.results;
+        const [result] = view.feedback ? [] : view.results;
+        if (!running || view.feedback) running = rules(view);
         const { done, value } = await (result ? running.next(result) : running.next());
         if (!done) return { type: "calls", calls: [value] };
         return { type: "done", answer: typeof value === "string" ? value : undefined };

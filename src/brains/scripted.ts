@@ -3,8 +3,11 @@ import { parseCall } from "../engine/parseCall.js";
 import type { Result } from "../engine/registry.js";
 import { TardigradeError } from "../errors.js";
 
+/** Several calls run in order, or are the candidates if the agent is adapting. */
+type Calls = string | readonly string[];
+
 /** Call text, or a function that writes it from the result of the step before. */
-export type ScriptStep = string | ((last: Result) => string);
+export type ScriptStep = Calls | ((last: Result) => string);
 
 export type ScriptedBrain = Brain & {
   /** Throws if a step was left unused, one more was asked for, or one of them threw. */
@@ -24,17 +27,17 @@ export function scriptedBrain(script: readonly ScriptStep[]): ScriptedBrain {
   let failure: unknown;
   return {
     name: "scripted",
+    offersCandidates: script.some(Array.isArray),
     start:
       () =>
-      async ({ results: [last = NO_RESULT] }) => {
+      async ({ results }) => {
         try {
           const step = script[used++];
           if (step === undefined)
             throw new TardigradeError(`The script has no step ${used}. End it with Stop().`);
-          return {
-            type: "calls",
-            calls: [parseCall(typeof step === "string" ? step : step(last))],
-          };
+          const last = results.findLast(Boolean) ?? NO_RESULT;
+          const texts = [typeof step === "function" ? step(last) : step].flat();
+          return { type: "calls", calls: texts.map(parseCall) };
         } catch (error) {
           failure ??= error;
           throw error;

@@ -33,8 +33,12 @@ export type View = {
   system: string;
   briefing: string;
   functions: readonly FunctionSpec[];
-  /** One for each call of its last decision, in order. Empty at first and after a bad reply. */
-  results: readonly Result[];
+  /** One for each call of its last decision, in order; none for a call that did not run. */
+  results: readonly (Result | undefined)[];
+  /** Present when precision is low. The calls of this decision are candidates, and one will run. */
+  advice?: string | undefined;
+  /** Present when a judge has just failed the work, which now goes on. */
+  feedback?: string | undefined;
   /** What remains of the waking's token budget. */
   tokensLeft: number;
   signal: AbortSignal;
@@ -57,6 +61,8 @@ export type Decide = (view: View) => Promise<Decision>;
 export type Brain = {
   name: string;
   model?: string | undefined;
+  /** Whether it heeds `advice`. Default: no, and it gets none. */
+  offersCandidates?: boolean | undefined;
   /** Begins a waking. Whatever it remembers of that waking lives in the returned function. */
   start(): Decide;
 };

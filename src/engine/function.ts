@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Result } from "./result.js";
 
 /** What a Function may do: look, change the agent's own memory, or move money. */
 export type Effect = "read" | "write" | "spend";
@@ -39,6 +40,12 @@ export abstract class AgentFunction {
 
   /** Words what `call` returned for the model. Default: a string as it is, else compact JSON. */
   format?(data: never): string;
+
+  /**
+   * How surprising a result is, from 0 to 1. From 0.5 on it lowers precision. Default, and for
+   * `undefined`: 0.1 for success, 0.5 for a refusal, 0.7 for a timeout or nothing found, else 0.9.
+   */
+  predictionError?(result: Result): number | undefined;
 
   /** Asked once, at start. A Function that says no is not offered. */
   isAvailable?(context: never): boolean;

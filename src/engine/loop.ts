@@ -1,11 +1,14 @@
 import { describeError, RefusalError } from "../errors.js";
-import { addUsage, type Brain, type Decide, type Decision, NO_USAGE, type Usage } from "./brain.js";
+import { type AdaptationOptions, startAdaptation } from "./adaptation.js";
+import { addUsage, type Brain, type Decide, NO_USAGE, type Usage, type View } from "./brain.js";
 import { startDeadline, untilAborted } from "./deadline.js";
+import { type Ending, failed, finished, isFinished, type LoopOutcome, spent } from "./ending.js";
 import type { LoopEvent, Step } from "./events.js";
 import { watchProgress } from "./progress.js";
 import type { Call, Registry, Result } from "./registry.js";
+import { prepareRetry, type Retry, type VerifyOptions } from "./verification.js";
 
-export type LoopOutcome = "stopped" | "answered" | "budget" | "stuck" | "failed";
+export type { LoopOutcome };
 
 export type LoopOptions = {
   brain: Brain;
@@ -15,7 +18,11 @@ export type LoopOptions = {
   /** Read again before every decision, so that a rewritten prompt is in force at once. */
   system: () => string | Promise<string>;
   briefing: string;
+  /** For all attempts and the judge together. */
   budget: { steps: number; tokens: number; seconds: number };
+  adaptation?: AdaptationOptions | undefined;
+  /** Has the work judged when the brain stops or answers. */
+  verify?: VerifyOptions | undefined;
   /** Ends the waking as `failed`, once a spend in flight has finished. */
   signal?: AbortSignal | undefined;
   /** Awaited. If it throws the waking fails, because nothing may happen off the record. */
@@ -24,71 +31,79 @@ export type LoopOptions = {
 
 export type LoopResult = {
   outcome: LoopOutcome;
+  /** Never one that a judge was asked about and did not pass. */
   answer: string | undefined;
   /** Why it ended, unless the brain chose to. */
   reason: string | undefined;
+  /** Whether the judge passed the work. `undefined` without a judge. */
+  verified: boolean | undefined;
   /** The brain that had the last word. */
   brain: string;
   steps: Step[];
   usage: Usage;
 };
 
-type Ending = { outcome: LoopOutcome; answer?: string | undefined; reason?: string | undefined };
-type Thought = Decision | { type: "down"; error: unknown };
+/** What came of one decision: a result for each call that ran, and the end if it came to one. */
+type Turn = { results: View["results"]; ending?: Ending | undefined };
+type Allowance = Pick<View, "tokensLeft" | "signal" | "addUsage">;
+type Down = { type: "down"; error: unknown };
 
 /** Time for an aborted brain to book the cost of the request that it dropped. */
 const BRAIN_GRACE_MS = 2000;
+const BAD_REPLY = "(reply)";
 
 /** One waking: the brain picks calls until it stops, answers, runs out of budget or is stuck. */
 export async function runLoop(options: LoopOptions): Promise<LoopResult> {
   const { registry, briefing, budget, onEvent } = options;
+  const { functions, scrub } = registry;
   const { signal, release } = startDeadline(budget.seconds, options.signal);
   const endsAt = performance.now() + budget.seconds * 1000;
-  const findRut = watchProgress();
+  const adaptation = startAdaptation(registry, options.adaptation);
   const steps: Step[] = [];
+  let findRut = watchProgress();
   let usage: Usage = { ...NO_USAGE };
   let brain = options.brain;
+  let retry: Retry | undefined;
 
   function checkBudget(): Ending | undefined {
-    if (options.signal?.aborted)
-      return { outcome: "failed", reason: "The waking was interrupted." };
+    if (options.signal?.aborted) return failed("The waking was interrupted.");
     // The clock too: work that never yields to the event loop keeps the timer from firing.
     if (signal.aborted || performance.now() >= endsAt) return spent(`${budget.seconds} seconds`);
     return steps.length >= budget.steps ? spent(`${budget.steps} steps`) : undefined;
   }
 
-  async function think(decide: Decide, results: Result[]): Promise<Thought> {
-    const system = await options.system();
+  /** Asks the brain or the judge, and books what that used even if it fails. */
+  async function consult<T>(
+    { name, model }: Pick<Brain, "name" | "model">,
+    ask: (allowance: Allowance) => Promise<T>,
+  ): Promise<T | Down> {
     let used: Usage = NO_USAGE;
-    const deciding = decide({
-      system,
-      briefing,
-      functions: registry.functions,
-      results,
-      tokensLeft: budget.tokens - usage.inputTokens - usage.outputTokens,
-      signal,
-      addUsage: (more) => {
-        used = addUsage(used, more);
-      },
-    });
-    const thought = await untilAborted(deciding, signal, BRAIN_GRACE_MS).catch(
-      (error: unknown): Thought => ({ type: "down", error }),
+    const asking = async () =>
+      ask({
+        tokensLeft: budget.tokens - usage.inputTokens - usage.outputTokens,
+        signal,
+        addUsage: (more) => {
+          used = addUsage(used, more);
+        },
+      });
+    const reply = await untilAborted(asking(), signal, BRAIN_GRACE_MS).catch(
+      (error: unknown): Down => ({ type: "down", error }),
     );
     usage = addUsage(usage, used);
-    if (used.llmCalls > 0)
-      await onEvent?.({ type: "thought", brain: brain.name, model: brain.model, usage: used });
-    return thought;
+    if (used.llmCalls > 0) await onEvent?.({ type: "thought", brain: name, model, usage: used });
+    return reply;
   }
 
-  async function record(step: Step, key?: string): Promise<Ending | undefined> {
+  async function record(seen: Omit<Step, "error" | "precision">, key?: string) {
+    const step = adaptation.observe(seen);
     steps.push(step);
     await onEvent?.({ type: "step", step });
     if (step.stop) return finished(step.stop.answer);
-    const reason = findRut(step, key);
-    return reason ? { outcome: "stuck", reason } : undefined;
+    const reason = findRut(step, key) ?? adaptation.findCollapse();
+    return reason ? ({ outcome: "stuck", reason } satisfies Ending) : undefined;
   }
 
-  async function act(calls: readonly Call[], text?: string): Promise<Result[] | Ending> {
+  async function act(calls: readonly Call[], text?: string): Promise<Turn> {
     const ran = new Map<string, Result>();
     const results: Result[] = [];
     for (const call of calls) {
@@ -99,71 +114,98 @@ export async function runLoop(options: LoopOptions): Promise<LoopResult> {
         continue;
       }
       const overrun = checkBudget();
-      if (overrun) return overrun;
-      const named = { function: registry.scrub(call.name), args };
+      if (overrun) return { results, ending: overrun };
+      const named = { function: scrub(call.name), args };
       await onEvent?.({ type: "call", ...named });
       const startedAt = performance.now();
-      const result = await registry.call(call, { signal });
+      const result = retry?.refuse(call) ?? (await registry.call(call, { signal }));
       const ms = Math.round(performance.now() - startedAt);
-      const ending = await record(
-        { ...named, ...result, text: ran.size ? undefined : text, ms },
-        key,
-      );
-      if (ending) return ending;
+      const step = { ...named, ...result, text: ran.size ? undefined : text, ms };
       ran.set(key, result);
       results.push(result);
+      const ending = await record(step, key);
+      if (ending) return { results, ending };
     }
-    return results;
+    return { results };
   }
 
-  async function drive(fallback?: Brain): Promise<Ending> {
+  async function explore(calls: readonly Call[], text?: string): Promise<Turn> {
+    const event = adaptation.choose(calls);
+    await onEvent?.(event);
+    const { chosen } = event;
+    const { results, ending } = await act(calls.slice(chosen, chosen + 1), text);
+    return { results: calls.map((_, i) => (i === chosen ? results[0] : undefined)), ending };
+  }
+
+  async function takeTurn(decide: Decide, news: Pick<View, "results" | "feedback">) {
+    // A model that could not write one call is not helped by being asked for several.
+    const canAdapt = brain.offersCandidates && steps.at(-1)?.function !== BAD_REPLY;
+    const advice = canAdapt ? adaptation.advise() : undefined;
+    const view = { system: await options.system(), briefing, functions, advice, ...news };
+    const thought = await consult(brain, (allowance) => decide({ ...view, ...allowance }));
+    const end = (ending?: Ending): Turn => ({ results: [], ending });
+    if (thought.type === "down") return thought;
+    if (thought.type === "done") return end(finished(thought.answer && scrub(thought.answer)));
+    if (thought.type === "exhausted") return end(spent(`${budget.tokens} tokens`));
+    const text = thought.text ? scrub(thought.text) : undefined;
+    if (thought.type === "calls" && thought.calls.length > 0)
+      return (advice ? explore : act)(thought.calls, text);
+    const output = scrub(thought.type === "invalid" ? thought.problem : "The reply holds no call.");
+    const result = { ok: false, output, data: null, failure: "invalid" } as const;
+    return end(await record({ function: BAD_REPLY, args: {}, ...result, text, ms: 0 }));
+  }
+
+  /** The ending that stands, or none if the brain is to try again. */
+  async function review(ending: Ending, attempt: number, { judge, attempts = 3 }: VerifyOptions) {
+    const verdict = await consult({ name: "judge" }, async (allowance) => {
+      const { passed, critique } = await judge({ answer: ending.answer, steps, ...allowance });
+      return { type: "verdict", attempt, passed, critique: scrub(critique) } as const;
+    });
+    if (verdict.type === "down")
+      return failed(`The work could not be verified. ${scrub(describeError(verdict.error))}`);
+    await onEvent?.(verdict);
+    if (verdict.passed) return ending;
+    if (attempt >= attempts)
+      return failed(`The judge failed attempt ${attempt} of ${attempts}. ${verdict.critique}`);
+    retry = prepareRetry(verdict, { steps, functions });
+    // Doing the work again is what was asked for, and no rut.
+    findRut = watchProgress();
+    return undefined;
+  }
+
+  async function drive({ fallback, verify }: Partial<LoopOptions> = {}): Promise<Ending> {
     const decide = brain.start();
-    let last: Result[] | Ending = [];
-    while (Array.isArray(last)) {
+    let news: Pick<View, "results" | "feedback"> = { results: [] };
+    for (let attempt = 1; ; ) {
       const overrun = checkBudget();
       if (overrun) return overrun;
-      const thought = await think(decide, last);
-      if (thought.type === "done")
-        return finished(thought.answer && registry.scrub(thought.answer));
-      if (thought.type === "exhausted") return spent(`${budget.tokens} tokens`);
-      if (thought.type === "down") return checkBudget() ?? handOver(thought.error, fallback);
-      const text = thought.text ? registry.scrub(thought.text) : undefined;
-      if (thought.type === "calls" && thought.calls.length > 0)
-        last = await act(thought.calls, text);
-      else {
-        const problem = thought.type === "invalid" ? thought.problem : "The reply holds no call.";
-        last = (await record(badReply(registry.scrub(problem), text))) ?? [];
-      }
+      const turn = await takeTurn(decide, news);
+      if ("error" in turn) return checkBudget() ?? handOver(turn.error, fallback);
+      const { results, ending } = turn;
+      const stands =
+        ending && verify && isFinished(ending) ? await review(ending, attempt++, verify) : ending;
+      if (stands) return stands;
+      news = { results, feedback: ending && retry?.feedback };
     }
-    return last;
   }
 
   async function handOver(error: unknown, fallback?: Brain): Promise<Ending> {
     const outcome = error instanceof RefusalError ? "budget" : "failed";
-    const reason = registry.scrub(describeError(error));
+    const reason = scrub(describeError(error));
     if (!fallback) return { outcome, reason };
     await onEvent?.({ type: "notice", text: `${reason} The ${fallback.name} brain takes over.` });
     brain = fallback;
+    adaptation.forgive();
     const rest = await drive();
-    if (rest.outcome !== "failed") return { outcome, reason };
-    return { outcome: "failed", reason: `${reason} Then: ${rest.reason}` };
+    return rest.outcome === "failed"
+      ? failed(`${reason} Then: ${rest.reason}`)
+      : { outcome, reason };
   }
 
-  const { outcome, answer, reason } = await drive(options.fallback)
-    .catch((error): Ending => ({ outcome: "failed", reason: registry.scrub(describeError(error)) }))
+  const ending = await drive(options)
+    .catch((error) => failed(scrub(describeError(error))))
     .finally(release);
-  return { outcome, answer, reason, brain: brain.name, steps, usage };
-}
-
-function finished(answer: string | undefined): Ending {
-  return answer ? { outcome: "answered", answer } : { outcome: "stopped" };
-}
-
-function spent(limit: string): Ending {
-  return { outcome: "budget", reason: `The budget of ${limit} is spent.` };
-}
-
-function badReply(output: string, text: string | undefined): Step {
-  const result = { ok: false, output, data: null, failure: "invalid" } as const;
-  return { function: "(reply)", args: {}, ...result, text, ms: 0 };
+  const { outcome, answer, reason } = ending;
+  const verified = options.verify && isFinished(ending);
+  return { outcome, answer, reason, verified, brain: brain.name, steps, usage };
 }

@@ -30,11 +30,18 @@ export function parseArguments(text: string): Record<string, unknown> {
   throw new UsageError("The arguments must be one JSON object.");
 }
 
-/**
- * Finds the one call in a model's reply, among fences, prose and thinking. Throws `UsageError`
- * when there is none, or when it would have to guess.
- */
+/** The one call in a model's reply. Throws `UsageError` as `findCalls` does, and for several. */
 export function findCall(reply: string, names: readonly string[]): Call {
+  const [call, ...others] = findCalls(reply, names);
+  if (others.length === 0) return call;
+  throw new UsageError(`The reply holds ${others.length + 1} different calls. Write only one.`);
+}
+
+/**
+ * Finds the different calls in a model's reply, among fences, prose and thinking. Throws
+ * `UsageError` when there is none, or when it would have to guess.
+ */
+export function findCalls(reply: string, names: readonly string[]): [Call, ...Call[]] {
   const known = new Set(names);
   const landmark = /<(\/?)(think|thinking|reasoning)>|\b([A-Za-z_]\w*)( ?)\(/g;
   let calls: Call[] = [];
@@ -67,11 +74,9 @@ export function findCall(reply: string, names: readonly string[]): Call {
   }
 
   if (problem) throw problem;
-  const distinct = new Set(calls.map((call) => JSON.stringify(call)));
-  if (distinct.size > 1)
-    throw new UsageError(`The reply holds ${distinct.size} different calls. Write only one.`);
-  if (calls[0]) return calls[0];
-  if (known.has(reply.trim())) return { name: reply.trim(), args: {} };
+  const [first, ...others] = new Map(calls.map((call) => [JSON.stringify(call), call])).values();
+  if (first) return [first, ...others];
+  if (known.has(reply.trim())) return [{ name: reply.trim(), args: {} }];
   throw new UsageError("The reply holds no call.");
 }
 

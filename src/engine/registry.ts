@@ -2,6 +2,8 @@ import { describeError, RefusalError, UsageError } from "../errors.js";
 import { startDeadline, untilAborted } from "./deadline.js";
 import { type AgentFunction, type Effect, type FunctionClass, isStop } from "./function.js";
 import { formatCall } from "./parseCall.js";
+import { defaultError } from "./precision.js";
+import type { Result } from "./result.js";
 import { bindArguments, type Schema, toSchema } from "./schema.js";
 import { clip, toJson } from "./values.js";
 
@@ -18,16 +20,7 @@ export type FunctionSpec = {
 /** `args` is a record of named arguments or a list of positional ones. */
 export type Call = { id?: string | undefined; name: string; args: unknown };
 
-export type Result = {
-  ok: boolean;
-  /** What a model reads. Capped in size. */
-  output: string;
-  /** What the Function returned, as JSON and uncapped. */
-  data: unknown;
-  failure?: "invalid" | "refused" | "timeout" | "error" | undefined;
-  /** Present when the Function ended the waking. */
-  stop?: { answer: string | undefined } | undefined;
-};
+export type { Result };
 
 export type Registry = {
   functions: FunctionSpec[];
@@ -35,6 +28,8 @@ export type Registry = {
   call(call: Call, options?: { signal?: AbortSignal | undefined }): Promise<Result>;
   /** A call's arguments for the trace, and a `key` shared by all calls that mean the same. */
   inspect(call: Call): { args: unknown; key: string };
+  /** The prediction error of a result of the Function `name`, from 0 to 1. */
+  measureError(name: string, result: Result): number;
   scrub(text: string): string;
 };
 
@@ -119,6 +114,15 @@ export function createRegistry(
         const problem = describeError(error);
         return fail("invalid", `${name} did not run. ${problem} Example: ${entry.spec.example}`);
       }
+    },
+    measureError(name, result) {
+      try {
+        const own = entries.get(name)?.instance.predictionError?.(result);
+        if (typeof own === "number" && !Number.isNaN(own)) return Math.min(1, Math.max(0, own));
+      } catch {
+        // The call has happened, and must reach the record whatever its Function makes of it.
+      }
+      return defaultError(result);
     },
     inspect({ name, args }) {
       const entry = entries.get(name);

@@ -7,7 +7,7 @@ import { OverflowError } from "./faults.js";
 import { createHistory } from "./history.js";
 import type { Model } from "./model.js";
 import { PROTOCOLS, type Turn } from "./protocols.js";
-import { estimateRequest } from "./request.js";
+import { estimateRequest, estimateText, type Message } from "./request.js";
 
 export type LlmBrainOptions = {
   model: Model;
@@ -19,10 +19,13 @@ export type LlmBrainOptions = {
 /** The least room in which a model can still see what its last call did. */
 const MIN_ROOM_TOKENS = 200;
 const MAX_OVERFLOWS = 4;
+/** Above the usual defaults of 0.7 to 1, and below where calls start to fall apart. */
+const ADAPTING_TEMPERATURE = 1.1;
 
 /** A brain that asks a language model for each step. */
 export function llmBrain(options: LlmBrainOptions): Brain {
-  return { name: "llm", model: options.model.name, start: () => converse(options) };
+  const model = options.model.name;
+  return { name: "llm", model, offersCandidates: true, start: () => converse(options) };
 }
 
 function converse({ model, maxContextTokens, ...options }: LlmBrainOptions): Decide {
@@ -36,26 +39,28 @@ function converse({ model, maxContextTokens, ...options }: LlmBrainOptions): Dec
   // Not from the start, since some models cannot reason while a call is forced on them.
   let mustCall = false;
 
-  function remember({ calls, record }: Turn, { results, functions }: View): void {
+  function remember({ calls, record }: Turn, { results, functions, feedback }: View): void {
     const changes = calls.flatMap(({ name }, i) => {
       const { effect = "read" } = functions.find((spec) => spec.name === name) ?? {};
       const result = results[i];
       return result?.ok && effect !== "read" ? [clip(`${name}: ${result.output}`, 200)] : [];
     });
-    history.add(record(results), changes);
+    history.add(endWith(record(results), feedback), changes);
   }
 
   async function ask(view: View, overflows = 0): Promise<Answer | undefined> {
-    const { briefing, signal } = view;
+    const { briefing, advice, signal } = view;
     const { instructions, tools } = protocol.offer(view.functions);
     // The agent rewrites the end of its prompt, so all that never changes stands before it.
     const system = `${instructions}\n\n${view.system}`;
     const fixed = estimateRequest({ system, tools, messages: [{ role: "user", text: briefing }] });
-    const room = maxContextTokens / density - fixed;
+    const room = maxContextTokens / density - fixed - estimateText(advice ?? "");
     if (room < MIN_ROOM_TOKENS) throw tooSmall(fixed * density, maxContextTokens);
 
-    const messages = history.fit(briefing, Math.min(room, overflowed));
-    const request = { system, tools, mustCall, messages, signal };
+    // Advice holds for one reply, so it stays out of the history.
+    const messages = endWith(history.fit(briefing, Math.min(room, overflowed)), advice);
+    const temperature = advice ? ADAPTING_TEMPERATURE : undefined;
+    const request = { system, tools, mustCall, messages, temperature, signal };
     const estimate = estimateRequest(request);
     if (estimate * density > view.tokensLeft) return undefined;
     try {
@@ -87,15 +92,23 @@ function converse({ model, maxContextTokens, ...options }: LlmBrainOptions): Dec
     const answer = await ask(view);
     if (!answer) return { type: "exhausted" };
     mustCall ||= answer.calls.length === 0;
-    if (answer.isCutOff) return reject(answer, "The reply was cut off. Be shorter.");
+    const wantsCandidates = view.advice !== undefined;
     try {
-      pending = protocol.read(answer, { functions: view.functions, ids });
+      pending = protocol.read(answer, { functions: view.functions, ids, wantsCandidates });
+      if (pending.answer) return { type: "done", answer: pending.answer };
       return { type: "calls", calls: pending.calls, text: pending.text };
     } catch (error) {
       if (error instanceof UsageError) return reject(answer, error.message);
       throw error;
     }
   };
+}
+
+/** Adds to the last message, since some servers take no user's message after a tool's. */
+function endWith(messages: Message[], note: string | undefined): Message[] {
+  const last = messages.at(-1);
+  if (!note || !last) return messages;
+  return messages.with(-1, { ...last, text: `${last.text}\n\n${note}`.trim() });
 }
 
 function tooSmall(needed: number, limit: number): UsageError {

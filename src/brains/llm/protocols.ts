@@ -1,9 +1,10 @@
-import { findCall, parseArguments } from "../../engine/parseCall.js";
+import { findCall, findCalls, parseArguments } from "../../engine/parseCall.js";
 import type { Call, FunctionSpec, Result } from "../../engine/registry.js";
 import { listOptions, type Schema } from "../../engine/schema.js";
 import { UsageError } from "../../errors.js";
 import { readText } from "../../texts.js";
 import type { Answer } from "./apis.js";
+import { parseReact } from "./react.js";
 import type { Message, Tool } from "./request.js";
 
 /** A usable reply: its calls, and how the conversation records them with their results. */
@@ -11,7 +12,10 @@ export type Turn = {
   calls: Call[];
   /** What the model said beside the calls. */
   text: string | undefined;
-  record(results: readonly Result[]): Message[];
+  /** In place of calls, where the protocol has a way to answer. */
+  answer?: string | undefined;
+  /** Ends on a message to the model. */
+  record(results: readonly (Result | undefined)[]): Message[];
 };
 
 /** How calls are asked for and read. */
@@ -19,9 +23,18 @@ export type Protocol = {
   /** What the model is told to send after a bad reply. */
   unit: string;
   offer(functions: readonly FunctionSpec[]): { instructions: string; tools?: Tool[] };
-  /** Throws `UsageError` for a reply that cannot be used. `ids` are those taken in this waking. */
-  read(answer: Answer, waking: { functions: readonly FunctionSpec[]; ids: Set<string> }): Turn;
+  /** Throws `UsageError` for a reply that cannot be used. */
+  read(answer: Answer, asked: Asked): Turn;
 };
+
+type Asked = {
+  functions: readonly FunctionSpec[];
+  /** The ids of tool calls taken in this waking. */
+  ids: Set<string>;
+  wantsCandidates: boolean;
+};
+
+const CUT_OFF = "The reply was cut off. Be shorter.";
 
 const tools: Protocol = {
   unit: "tool call",
@@ -33,7 +46,8 @@ const tools: Protocol = {
       parameters: schema,
     })),
   }),
-  read({ text, calls: written }, { ids }) {
+  read({ text, calls: written, isCutOff }, { ids }) {
+    if (isCutOff) throw new UsageError(CUT_OFF);
     if (written.length === 0) throw new UsageError("The reply holds no tool call.");
     const calls = written.map((call) => ({
       id: claimId(ids, call.id),
@@ -59,22 +73,54 @@ const text: Protocol = {
   offer: (functions) => ({
     instructions: readText("protocols/text", { functions: functions.map(describe).join("\n") }),
   }),
-  read({ text }, { functions }) {
+  read({ text, isCutOff }, { functions, wantsCandidates }) {
+    if (isCutOff) throw new UsageError(CUT_OFF);
     const names = functions.map(({ name }) => name);
-    const call = findCall(text, names);
-    const isBare = text.trim().startsWith(call.name) && text.trim().endsWith(")");
+    const calls = wantsCandidates ? findCalls(text, names) : ([findCall(text, names)] as const);
+    const isBare = text.trim().startsWith(calls[0].name) && text.trim().endsWith(")");
     return {
-      calls: [call],
+      calls: [...calls],
       text: isBare ? undefined : text,
-      record: ([result]) => [
+      record: (results) => [
         { role: "assistant", text: withoutThinking(text) },
-        { role: "user", text: `Result of ${call.name}: ${observe(result)}` },
+        {
+          role: "user",
+          text: calls.map(({ name }, i) => `Result of ${name}: ${observe(results[i])}`).join("\n"),
+        },
       ],
     };
   },
 };
 
-export const PROTOCOLS: Record<"tools" | "text", Protocol> = { tools, text };
+const react: Protocol = {
+  unit: 'line "Action: Name(arguments)" or "Answer: your answer"',
+  offer: (functions) => ({
+    instructions: readText("protocols/react", { functions: functions.map(describe).join("\n") }),
+  }),
+  read({ text, isCutOff }, { functions, wantsCandidates }) {
+    const reply = withoutThinking(text);
+    if (/^<(think|thinking|reasoning)>/.test(reply))
+      throw new UsageError("The reply ended while still thinking.");
+    const maxCalls = wantsCandidates ? Number.POSITIVE_INFINITY : 1;
+    const { calls, answer, kept, isWhole } = parseReact(reply, { functions, maxCalls });
+    if (isCutOff && !isWhole) throw new UsageError(CUT_OFF);
+    const label = (name: string) => (calls.length > 1 ? `Observation (${name})` : "Observation");
+    return {
+      calls,
+      answer,
+      text: kept,
+      record(results) {
+        const lines = calls.map(({ name }, i) => `${label(name)}: ${observe(results[i])}`);
+        return [
+          { role: "assistant", text: kept },
+          { role: "user", text: lines.join("\n") },
+        ];
+      },
+    };
+  },
+};
+
+export const PROTOCOLS: Record<"tools" | "text" | "react", Protocol> = { tools, text, react };
 
 function claimId(ids: Set<string>, wanted: string): string {
   let id = wanted;
@@ -88,8 +134,13 @@ function observe(result: Result | undefined): string {
   return result.ok ? result.output || "(empty)" : `Error: ${result.output}`;
 }
 
-function withoutThinking(reply: string): string {
-  return reply.replace(/^\s*<(think|thinking|reasoning)>.*?<\/\1>/s, "").trim();
+/** Some chat templates open the block themselves, so that only its end is in the reply. */
+export function withoutThinking(reply: string): string {
+  return reply
+    .replace(/^\s*<(think|thinking|reasoning)>.*?<\/\1>|^.*?^<\/think>/ms, (block, _, at) =>
+      at === 0 ? "" : block,
+    )
+    .trim();
 }
 
 function describe({ name, description, example, schema }: FunctionSpec): string {

@@ -1,0 +1,69 @@
+import { readArguments } from "../../engine/literals.js";
+import { parseArguments } from "../../engine/parseCall.js";
+import type { Call, FunctionSpec } from "../../engine/registry.js";
+import type { Schema } from "../../engine/schema.js";
+import { UsageError } from "../../errors.js";
+
+export type ReactReply = {
+  calls: Call[];
+  /** Only when there is no action: an answer written before its result is a guess. */
+  answer: string | undefined;
+  /** The reply up to the end of its last action or its answer. */
+  kept: string;
+  /** Whether the model wrote on past `kept`, so that a cut at the end has not touched it. */
+  isWhole: boolean;
+};
+
+/** Reads Thought, Action and Answer lines, up to an Observation. Throws `UsageError`. */
+export function parseReact(
+  reply: string,
+  { functions, maxCalls }: { functions: readonly FunctionSpec[]; maxCalls: number },
+): ReactReply {
+  const label =
+    /(?:^[ \t>*#-]*(action|(?:final )?answer|observation)|(?<=[.!?] )(Action|Observation))(?: \d+)?\**:\**/gim;
+  const calls: Call[] = [];
+  let end = 0;
+
+  for (let match = label.exec(reply); match; match = label.exec(reply)) {
+    const kind = (match[1] ?? match[2] ?? "").toLowerCase();
+    if (kind === "action" && calls.length < maxCalls) {
+      const cursor = { text: reply, at: label.lastIndex };
+      const call = readAction(cursor, functions);
+      if (call) calls.push(call);
+      // Read on after the arguments, which may themselves hold a line that looks like a label.
+      label.lastIndex = cursor.at;
+      end = cursor.at;
+    } else if (calls.length > 0) {
+      return { calls, answer: undefined, kept: reply.slice(0, end), isWhole: true };
+    } else if (kind === "observation") {
+      throw new UsageError("Never write an Observation: it comes in the next message.");
+    } else {
+      const [text = "", ...rest] = reply.slice(label.lastIndex).split(/^(?:Observation|Action):/m);
+      if (!text.trim()) throw new UsageError("The Answer is empty.");
+      const kept = reply.slice(0, label.lastIndex) + text.trimEnd();
+      return { calls, answer: text.trim(), kept, isWhole: rest.length > 0 };
+    }
+  }
+  if (calls.length === 0) throw new UsageError("The reply holds no Action and no Answer.");
+  return { calls, answer: undefined, kept: reply.slice(0, end), isWhole: false };
+}
+
+/** `Name(arguments)`, `Name: input`, or `Name` with an `Action Input:` line. None for "None". */
+function readAction(
+  cursor: { text: string; at: number },
+  functions: readonly FunctionSpec[],
+): Call | undefined {
+  const rest = cursor.text.slice(cursor.at);
+  if (/^\s*(none|n\/a)\b/i.test(rest)) return undefined;
+  const [head, name, open, input = ""] =
+    /^\s*`*([A-Za-z_]\w*)`*[ \t]*(?:(\()|(?::|\s*Action Input:)(.*)|$)/my.exec(rest) ?? [];
+  if (!head || !name) throw new UsageError("Write the Action as Name(arguments).");
+  cursor.at += head.length;
+  if (open) return { name, args: readArguments(cursor) };
+
+  const text = input.trim().replace(/`+$/, "");
+  const schema = functions.find((spec) => spec.name === name)?.schema as Schema | undefined;
+  if (!text || Object.keys(schema?.properties ?? {}).length === 0) return { name, args: {} };
+  if (/^\{\s*["'}]/.test(text)) return { name, args: parseArguments(text) };
+  return { name, args: [text.replace(/^"([^"]*)"$|^'([^']*)'$/, "$1$2")] };
+}
