@@ -26,9 +26,7 @@ export type Environment = {
    * Calls one Function, such as `BuyYes("m1a2b3c", "0.5")`. `Stop()` sleeps until the next waking.
    * `reward` is the change in net worth, in wei.
    */
-  step(
-    call: string,
-  ): Promise<{
+  step(call: string): Promise<{
     ok: boolean;
     output: string;
     data: unknown;

@@ -1,4 +1,3 @@
-import { zeroAddress } from "viem";
 import { UsageError } from "../../errors.js";
 import { contracts } from "../../gnosis.js";
 import { priceOf } from "../../markets/pool.js";
@@ -12,6 +11,7 @@ import { openAgentStore } from "../agentStore.js";
 import { startFork } from "../startFork.js";
 import { findForkableBlock, findUpstream } from "../upstream.js";
 import type { Fate, Scenario } from "./scenario.js";
+import { WORLD } from "./worldCalls.js";
 
 /** The markets that are open on `RPC_URL`, at `FORK_BLOCK` or now, as a scenario for each seed. */
 export async function readForkScenario(settings: Settings): Promise<(seed: number) => Scenario> {
@@ -28,7 +28,7 @@ export async function readForkScenario(settings: Settings): Promise<(seed: numbe
   const start = () => startFork(upstream.rpc, { block });
 
   const fork = await start();
-  const store = await openAgentStore(settings, { location: ":memory:", address: zeroAddress });
+  const store = await openAgentStore(settings, { location: ":memory:", address: WORLD });
   try {
     const rules = { ...settings, SUBGRAPH_URL: undefined };
     const markets = await searchMarkets({

@@ -18,7 +18,9 @@ export function readRecords(
     return [
       { line: 1, problem: "this is a JSON array: write one object a line, with no brackets" },
     ];
-  return /^\s*\{/.test(text) ? readJsonLines(text) : readCsv(text, required);
+  return /^\s*\{\s*"/m.test(text) || /^\s*\{/.test(text)
+    ? readJsonLines(text)
+    : readCsv(text, required);
 }
 
 function readJsonLines(text: string): RawRecord[] {

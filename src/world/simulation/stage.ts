@@ -3,9 +3,10 @@ import { ONE } from "../../amounts.js";
 import { TardigradeError } from "../../errors.js";
 import { contracts } from "../../gnosis.js";
 import { createEndpoint } from "../../wallet/endpoint.js";
-import type { Anvil } from "../anvil.js";
+import { type Anvil, startAnvil } from "../anvil.js";
 import { type ChainClient, fund } from "../chainClient.js";
-import { startLocalChain } from "../localChain.js";
+import { detachClock } from "../clock.js";
+import { connectChain, startLocalChain } from "../localChain.js";
 import { provideCollateral } from "../provideCollateral.js";
 import type { Scenario } from "./scenario.js";
 import { WORLD, type WorldCall } from "./worldCalls.js";
@@ -18,16 +19,12 @@ export type Stage = Anvil & {
 };
 
 const CALL_GAS = numberToHex(3_000_000);
+const LEAN = ["--accounts", "0", "--prune-history", "64"];
 const BLOCK_GAS = 10n ** 10n;
 
 /** Starts the scenario's chain, a little before `time`. */
 export async function startStage({ fork }: Scenario, { time }: { time: number }): Promise<Stage> {
-  const chain = fork
-    ? await fork.start()
-    : await startLocalChain({
-        timestamp: time - 600,
-        args: ["--accounts", "0", "--prune-history", "32"],
-      });
+  const chain = await (fork ? fork.start() : startEmptyChain(time - 600));
   const { client, url, stop } = chain;
   const endpoint = createEndpoint(url, {});
   const ask = (method: string, ...params: unknown[]) => endpoint.request({ method, params });
@@ -78,4 +75,24 @@ export async function startStage({ fork }: Scenario, { time }: { time: number })
     return receipts.flatMap(({ logs }) => logs);
   }
   return { url, stop, client, mine };
+}
+
+/**
+ * A fork of a fresh local chain. On a chain of its own, anvil hashes the whole state for each
+ * block, which comes to take most of a long lifetime. On a fork it does not.
+ */
+async function startEmptyChain(timestamp: number): Promise<Omit<Stage, "mine">> {
+  const base = await startLocalChain({ timestamp, args: LEAN });
+  let anvil: Anvil | undefined;
+  const stop = async () => void (await Promise.all([anvil?.stop(), base.stop()]));
+  try {
+    anvil = await startAnvil({ args: [...LEAN, "--fork-url", base.url, "--no-rate-limit"] });
+    const { client, url } = connectChain(anvil);
+    await Promise.all([client.setLoggingEnabled(false), detachClock(client)]);
+    await client.setNextBlockTimestamp({ timestamp: BigInt((await base.now()) + 1) });
+    return { client, url, stop };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
 }
