@@ -1,9 +1,13 @@
 import { type Kysely, sql } from "kysely";
 import { TardigradeError } from "../errors.js";
-import { core } from "./migrations/core.js";
+import { createCore } from "./migrations/core.js";
+import { createHistory } from "./migrations/history.js";
+import { createMarkets } from "./migrations/markets.js";
+import { createMemory } from "./migrations/memory.js";
+import { createMoney } from "./migrations/money.js";
 
 /** A store's format version is how many of these it has had. Released ones never change. */
-const migrations = [core];
+const migrations = [[createCore, createHistory, createMemory, createMoney, createMarkets]];
 
 type Format = { format: { id: number; version: number } };
 
@@ -33,7 +37,7 @@ export async function migrate(database: Kysely<unknown>): Promise<void> {
       .values({ id: 1, version: 0 })
       .onConflict((conflict) => conflict.column("id").doUpdateSet({ id: 1 }))
       .execute();
-    for (const up of migrations.slice(await readVersion(trx)))
+    for (const up of migrations.slice(await readVersion(trx)).flat())
       await up(trx as unknown as Kysely<unknown>);
     await trx.updateTable("format").set({ version: migrations.length }).execute();
   });

@@ -35,6 +35,7 @@ export type Tables = {
     author: string;
     waking: number | null;
     note: string | null;
+    standing: "good" | "probation" | "rolled back" | "replaced";
     createdAt: Milliseconds;
   };
   wakings: Owned & {
@@ -42,6 +43,7 @@ export type Tables = {
     startedAt: Milliseconds;
     endedAt: Milliseconds | null;
     brain: string;
+    model: string | null;
     task: string | null;
     briefing: string | null;
     promptVersion: number;
@@ -65,6 +67,51 @@ export type Tables = {
     failure: string | null;
     output: string;
     ms: number;
+    error: number;
+    precision: number;
+  };
+  /** Adaptations and verdicts, as JSON, each with the number of the step that it precedes. */
+  events: Owned & { waking: number; number: number; step: number; event: string };
+  /** How each Function has fared, over all wakings. */
+  records: Owned & {
+    name: string;
+    calls: number;
+    successes: number;
+    ms: number;
+    precision: number;
+  };
+  /** The part of one waking that ran on one version of the prompt. */
+  stints: Owned & {
+    waking: number;
+    version: number;
+    /** The model, or else the brain. Null unless the waking says something about the prompt. */
+    thinker: string | null;
+    steps: number;
+    errors: number;
+    refusals: number;
+    stuck: Flag;
+    cost: Wei;
+    /** The ids that were next when it began. */
+    firstForecast: number;
+    firstTransaction: number;
+  };
+  files: Owned & { name: string; content: string; size: number; changedAt: Milliseconds };
+  goals: Owned & {
+    id: number;
+    goal: string;
+    test: string;
+    setAt: Seconds;
+    dueAt: Seconds;
+    status: "open" | "met" | "missed" | "unjudged" | "replaced";
+    verdict: string | null;
+  };
+  /** What `Recall` searches. A waking has a part for its task, each step and its ending. */
+  memories: Owned & {
+    kind: "waking" | "bet" | "file";
+    name: string;
+    part: number;
+    at: Milliseconds;
+    text: string;
   };
   /** What each model call and search cost. */
   costs: Owned & {

@@ -1,0 +1,48 @@
+import { type Kysely, sql } from "kysely";
+import type { Tables } from "./schema.js";
+import type { Store } from "./store.js";
+
+export type MemoryKey = Pick<Tables["memories"], "kind" | "name" | "part" | "at">;
+
+/**
+ * Indexes `memories` with FTS5. This file holds all of recall that is particular to SQLite.
+ *
+ * `memory_keys` gives each row a number that outlives a `vacuum`, as its rowid would not. Neither
+ * table has an `agent` column, so a copy of an agent skips them and the triggers fill them anew.
+ */
+export async function createTextIndex(db: Kysely<unknown>): Promise<void> {
+  const add = `
+    insert into memory_keys (owner, kind, name, part) values (new.agent, new.kind, new.name, new.part);
+    insert into memory_index (rowid, text) values (last_insert_rowid(), new.text);`;
+  const isOld = "(owner, kind, name, part) = (old.agent, old.kind, old.name, old.part)";
+  const remove = `
+    insert into memory_index (memory_index, rowid, text)
+      select 'delete', id, old.text from memory_keys where ${isOld};
+    delete from memory_keys where ${isOld};`;
+  for (const statement of [
+    `create table memory_keys (id integer primary key, owner text, kind text, name text, part integer,
+      unique (owner, kind, name, part))`,
+    "create virtual table memory_index using fts5(text, content = '', tokenize = 'porter unicode61')",
+    `create trigger memories_insert after insert on memories begin ${add} end`,
+    `create trigger memories_delete after delete on memories begin ${remove} end`,
+    `create trigger memories_update after update on memories begin ${remove} ${add} end`,
+  ]) {
+    await sql.raw(statement).execute(db);
+  }
+}
+
+/** The latest memories that hold all of `words`, in any inflection. No word is read as syntax. */
+export async function matchWords(
+  { db, agent }: Store,
+  { words, limit }: { words: readonly string[]; limit: number },
+): Promise<MemoryKey[]> {
+  const query = words.map((word) => `"${word.replaceAll('"', '""')}"`).join(" ");
+  // A cross join keeps this order of tables, so that the search ends at the limit.
+  const { rows } = await sql<MemoryKey>`
+    select m.kind, m.name, m.part, m.at from memory_index
+    cross join memory_keys k on k.id = memory_index.rowid
+    cross join memories m on (m.agent, m.kind, m.name, m.part) = (k.owner, k.kind, k.name, k.part)
+    where memory_index match ${query} and k.owner = ${agent}
+    order by memory_index.rowid desc limit ${limit}`.execute(db);
+  return rows;
+}

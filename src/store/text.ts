@@ -1,0 +1,12 @@
+/** Postgres refuses NUL, SQLite cuts a text there, and neither keeps half of a surrogate pair. */
+export function toStorable(text: string): string {
+  return text.replaceAll("\0", "\uFFFD").replace(/\p{Surrogate}/gu, "\uFFFD");
+}
+
+export function withStorableText<row extends object>(row: row): row {
+  const entries = Object.entries(row).map(([column, value]) => [
+    column,
+    typeof value === "string" ? toStorable(value) : value,
+  ]);
+  return Object.fromEntries(entries);
+}
