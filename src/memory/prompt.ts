@@ -1,4 +1,5 @@
 import { RefusalError, TardigradeError, UsageError } from "../errors.js";
+import type { Tables } from "../store/schema.js";
 import { defineState } from "../store/state.js";
 import type { Store } from "../store/store.js";
 import { assertStorable, dropsMost, replaceOnce } from "./promptText.js";
@@ -7,7 +8,7 @@ import { assertStorable, dropsMost, replaceOnce } from "./promptText.js";
 export type StoredPrompt = {
   version: number;
   text: string;
-  /** `birth`, `agent` or `operator`. */
+  /** `birth`, `agent`, `operator` or `probation`. */
   author: string;
   /** The id of the waking that wrote it, if one did. */
   waking: number | null;
@@ -16,6 +17,9 @@ export type StoredPrompt = {
   /** Wall-clock time, in milliseconds. */
   createdAt: number;
 };
+
+/** `replaced` is a version that gave way to another before it had passed or failed. */
+export type PromptStanding = Tables["prompts"]["standing"];
 
 type Authorship = { author: "agent" | "operator"; waking?: number | undefined };
 
@@ -64,7 +68,7 @@ export async function rewritePrompt(
     assertStorable(text);
     if (authorship.author === "agent" && !confirm && dropsMost(current, text)) {
       throw new RefusalError(
-        `This would cut your prompt from ${current.length} characters to ${text.length}, and you would forget the rest. Change a part with EditMySystemPrompt, or call again with confirm set to true.`,
+        `This would drop most of your prompt's ${current.length} characters, and you would forget them. Change a part with EditMySystemPrompt, or call again with confirm set to true.`,
       );
     }
     return text;
@@ -76,7 +80,16 @@ export async function editPrompt(
   store: Store,
   { find, replace, ...authorship }: Authorship & { find: string; replace: string },
 ): Promise<StoredPrompt> {
-  return revise(store, authorship, (current) => replaceOnce(current, { find, replace }));
+  return revise(store, authorship, (current) => {
+    const text = replaceOnce(current, { find, replace });
+    assertStorable(text);
+    if (authorship.author === "agent" && dropsMost(current, text)) {
+      throw new RefusalError(
+        "This edit would drop most of your prompt. Change a smaller part, or call UpdateMySystemPrompt with confirm set to true.",
+      );
+    }
+    return text;
+  });
 }
 
 /** The operator's undo: a new version with the text of an old one. */
@@ -86,6 +99,43 @@ export async function rollbackPrompt(
 ): Promise<StoredPrompt> {
   const { text } = await getPrompt(store, { version });
   return revise(store, { author: "operator", note: `rollback to version ${version}` }, () => text);
+}
+
+/** The newest version that is not on probation and has not failed it. */
+export async function getLastGoodPrompt(store: Store): Promise<StoredPrompt> {
+  return selectPrompts(store)
+    .where("standing", "=", "good")
+    .orderBy("version", "desc")
+    .limit(1)
+    .executeTakeFirstOrThrow();
+}
+
+/** Ends the probation of `version`, and of those that it has replaced. */
+export async function passPrompt(store: Store, { version }: { version: number }): Promise<void> {
+  await settle(store, "replaced").where("version", "<", version).execute();
+  await settle(store, "good").where("version", "=", version).execute();
+}
+
+/** Fails every version on probation, and brings the last good text back as a new one. */
+export async function restorePrompt(store: Store, { why }: { why: string }): Promise<StoredPrompt> {
+  return store.transaction(async (store) => {
+    const { version, text } = await getLastGoodPrompt(store);
+    await settle(store, "rolled back").execute();
+    return insert(store, {
+      version: (await getPrompt(store)).version + 1,
+      text,
+      author: "probation",
+      note: `back to version ${version}: ${why}`,
+    });
+  });
+}
+
+function settle({ db, agent }: Store, standing: PromptStanding) {
+  return db
+    .updateTable("prompts")
+    .set({ standing })
+    .where("agent", "=", agent)
+    .where("standing", "=", "probation");
 }
 
 /** While its prompt is frozen the agent cannot change it. The operator still can. */
@@ -108,6 +158,12 @@ function revise(
       throw new RefusalError("Your operator has frozen your prompt. Carry on without changing it.");
     const current = await getPrompt(store);
     const text = change(current.text);
+    // What the operator sets is theirs, even if the agent wrote the same words first.
+    if (origin.author === "operator") {
+      await (text === current.text
+        ? passPrompt(store, current)
+        : settle(store, "replaced").execute());
+    }
     if (text === current.text) return current;
     return insert(store, { ...origin, version: current.version + 1, text });
   });
@@ -133,7 +189,7 @@ async function insert(
   };
   await db
     .insertInto("prompts")
-    .values({ agent, ...prompt })
+    .values({ agent, ...prompt, standing: author === "agent" ? "probation" : "good" })
     .execute();
   return prompt;
 }

@@ -1,14 +1,17 @@
 import { RefusalError } from "../errors.js";
+import { toStorable } from "../store/text.js";
 
 /** In characters: about 1,000 tokens, which every request carries. */
 const MAX_LENGTH = 4000;
 /** A prompt up to this long, as every birth prompt is, holds little to lose. */
 const SHORT_LENGTH = 500;
+/** Texts are compared in runs of this many characters, which unrelated ones seldom share. */
+const RUN_LENGTH = 8;
 
 /** Refuses a text that is no prompt, or that a database would not give back as it went in. */
 export function assertStorable(text: string): void {
   if (!text.trim()) throw new RefusalError("The prompt cannot be empty. Give its whole new text.");
-  if (text.includes("\0") || /\p{Surrogate}/u.test(text))
+  if (toStorable(text) !== text)
     throw new RefusalError("The prompt holds a NUL or a broken character. Give plain UTF-8 text.");
   if (text.length > MAX_LENGTH) {
     throw new RefusalError(
@@ -17,8 +20,20 @@ export function assertStorable(text: string): void {
   }
 }
 
+/** Whether under half of a long text is still there, in any order, case or spacing. */
 export function dropsMost(before: string, after: string): boolean {
-  return before.length > SHORT_LENGTH && after.trim().length < before.trim().length / 2;
+  if (before.length <= SHORT_LENGTH) return false;
+  const [old, next] = [toRuns(before), toRuns(after)];
+  const present = new Set(next);
+  const kept = old.filter((run) => present.has(run)).length;
+  return Math.min(kept, next.length) < old.length / 2;
+}
+
+function toRuns(text: string): string[] {
+  const plain = text.toLowerCase().replace(/\s+/g, " ").trim();
+  return Array.from({ length: plain.length - RUN_LENGTH + 1 }, (_, start) =>
+    plain.slice(start, start + RUN_LENGTH),
+  );
 }
 
 export function replaceOnce(

@@ -15,6 +15,7 @@ import {
 } from "../../src/memory/prompt.js";
 import { composeSystemPrompt } from "../../src/memory/systemPrompt.js";
 import { openStore } from "../../src/store/store.js";
+import { readText } from "../../src/texts.js";
 
 const address = "0x1111111111111111111111111111111111111111";
 const author = "agent";
@@ -97,10 +98,22 @@ describe("the stored prompt", () => {
   it("has the agent, but not the operator, confirm the loss of most of a long text", async () => {
     const store = await born("x".repeat(4000));
     await expect(rewritePrompt(store, { text: "Hi", author })).rejects.toThrow("confirm");
-    expect((await rewritePrompt(store, { text: "y".repeat(2000), author })).version).toBe(2);
+    expect((await rewritePrompt(store, { text: "x".repeat(2100), author })).version).toBe(2);
     expect((await rewritePrompt(store, { text: "Hi", author, confirm: true })).version).toBe(3);
     await rollbackPrompt(store, { version: 1 });
     expect((await rewritePrompt(store, { text: "Hi", author: "operator" })).version).toBe(5);
+  });
+
+  it("sees the loss in a rewrite of equal length, and in an edit of most of the text", async () => {
+    const text = readText("lessons/survival");
+    const store = await born(text);
+    const other = readText("lessons/prediction-markets").slice(0, text.length);
+    await expect(rewritePrompt(store, { text: other, author })).rejects.toThrow("confirm");
+    await expect(
+      editPrompt(store, { find: text.slice(60), replace: other, author }),
+    ).rejects.toThrow("confirm");
+    const reordered = text.split("\n").reverse().join("\n\n");
+    expect((await rewritePrompt(store, { text: reordered, author })).version).toBe(2);
   });
 
   it.each(["just-born", "trader"])("lets a %s rewrite its birth prompt freely", async (name) => {

@@ -1,7 +1,7 @@
 import { readTextFile } from "../../textFile.js";
 import type { Invocation } from "../invocation.js";
-import { clip, showTime, table } from "../views/layout.js";
 import { diffPrompts, viewPromptChange } from "../views/prompt.js";
+import { viewPromptCards } from "../views/promptCards.js";
 import { withAgent } from "../withAgent.js";
 
 /** Prints the text alone, so that it can be saved, edited and `set` again. */
@@ -12,18 +12,7 @@ export async function show(cli: Invocation, version: number | undefined): Promis
 }
 
 export async function history(cli: Invocation): Promise<void> {
-  cli.output.print(await withAgent(cli, ({ prompt }) => prompt.list()), (versions, { paint }) =>
-    table([
-      ["Version", "Written (UTC)", "By", "Waking", "Note"].map((text) => paint("dim", text)),
-      ...versions.map(({ version, createdAt, author, waking, note }) => [
-        String(version),
-        showTime(createdAt),
-        author,
-        String(waking ?? ""),
-        clip(note ?? "", 60),
-      ]),
-    ]),
-  );
+  cli.output.print(await withAgent(cli, ({ prompt }) => prompt.list()), viewPromptCards);
 }
 
 export async function diff(
@@ -33,8 +22,7 @@ export async function diff(
   const change = await withAgent(cli, async ({ prompt }) => {
     const after = await prompt.get(to);
     if (from !== undefined) return { before: await prompt.get(from), after };
-    const previous = (await prompt.list()).find(({ version }) => version === after.version - 1);
-    return { before: previous ?? after, after };
+    return { before: await prompt.get(Math.max(1, after.version - 1)), after };
   });
   cli.output.print({ ...change, diff: diffPrompts(change) }, viewPromptChange);
 }

@@ -1,0 +1,26 @@
+import { showXdai } from "../../amounts.js";
+import type { ScoredPrompt } from "../../life/promptCards.js";
+import type { Screen } from "../output.js";
+import { count, indent, sections, showTime } from "./layout.js";
+
+export function viewPromptCards(versions: ScoredPrompt[], { paint }: Screen): string {
+  return sections(
+    ...versions.map(({ version, createdAt, author, waking, note, standing, card }) => {
+      const origin = `by ${author}${waking === null ? "" : ` in waking ${waking}`}, ${showTime(createdAt)} UTC`;
+      const lines = [note, ...describeCard(card)].filter(Boolean).join("\n");
+      return `${paint("bold", `Version ${version}`)}  ${standing}  ${paint("dim", origin)}\n${indent(lines)}`;
+    }),
+  );
+}
+
+function describeCard(card: ScoredPrompt["card"]): (string | false)[] {
+  const { wakings, loops, steps, errors, refusals, cost, forecasts, bets, profit } = card;
+  return [
+    wakings === 0
+      ? "No waking has run to its end on it."
+      : `${count(wakings, "waking")}, ${loops} stuck; ${count(steps, "step")}, ${count(errors, "error")}, ${count(refusals, "refusal")}; cost ${showXdai(cost)} xDAI`,
+    forecasts > 0 &&
+      `${count(forecasts, "resolved forecast")}: Brier ${card.brier?.toFixed(3)}, the market's ${card.marketBrier?.toFixed(3)}`,
+    bets > 0 && `${count(bets, "closed bet")}: profit ${showXdai(profit)} xDAI`,
+  ];
+}

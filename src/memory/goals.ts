@@ -1,0 +1,78 @@
+import { RefusalError } from "../errors.js";
+import { nextId, type Store } from "../store/store.js";
+import { withStorableText } from "../store/text.js";
+import { DAY } from "../time.js";
+
+/** `test` says how to tell that it is met. Times are the chain's, in seconds. */
+export type Goal = { id: number; goal: string; test: string; setAt: number; dueAt: number };
+
+type Closing = { status: "met" | "missed" | "unjudged"; verdict: string };
+
+/** In characters. Every briefing carries the goal. */
+const MAX_LENGTH = 300;
+const MAX_DAYS = 365;
+
+/** Opens a goal, due `days` (default 7) from `now`, in the place of the one that is open. */
+export async function setGoal(
+  store: Store,
+  options: { goal: string; test: string; days?: number | undefined; now: number },
+): Promise<Goal & { replaced: Goal | undefined }> {
+  const { days = 7, now } = options;
+  const texts = withStorableText({ goal: options.goal.trim(), test: options.test.trim() });
+  for (const [name, text] of Object.entries(texts)) {
+    if (text && text.length <= MAX_LENGTH) continue;
+    throw new RefusalError(
+      `Give the ${name} in 1 to ${MAX_LENGTH} characters, not ${text.length}.`,
+    );
+  }
+  if (!(days > 0 && days <= MAX_DAYS))
+    throw new RefusalError(`Give days above 0 and up to ${MAX_DAYS}, or leave it out for 7.`);
+
+  return store.transaction(async (store) => {
+    const replaced = await close(store, { status: "replaced", verdict: null });
+    const id = await nextId(store, "goals");
+    const goal = { id, ...texts, setAt: now, dueAt: now + Math.ceil(days * DAY) };
+    await store.db
+      .insertInto("goals")
+      .values({ agent: store.agent, ...goal, status: "open" })
+      .execute();
+    return { ...goal, replaced };
+  });
+}
+
+export async function getOpenGoal({ db, agent }: Store): Promise<Goal | undefined> {
+  // Only the latest can be open.
+  const latest = await db
+    .selectFrom("goals")
+    .select(["id", "goal", "test", "setAt", "dueAt", "status"])
+    .where("agent", "=", agent)
+    .orderBy("id", "desc")
+    .limit(1)
+    .executeTakeFirst();
+  if (latest?.status !== "open") return undefined;
+  const { status: _, ...goal } = latest;
+  return goal;
+}
+
+/** Returns the goal that it closed, if one was open. */
+export async function closeGoal(
+  store: Store,
+  { status, verdict }: Closing,
+): Promise<Goal | undefined> {
+  return store.transaction((store) => close(store, { status, verdict }));
+}
+
+async function close(
+  store: Store,
+  closing: Closing | { status: "replaced"; verdict: null },
+): Promise<Goal | undefined> {
+  const goal = await getOpenGoal(store);
+  if (!goal) return undefined;
+  await store.db
+    .updateTable("goals")
+    .set(withStorableText(closing))
+    .where("agent", "=", store.agent)
+    .where("id", "=", goal.id)
+    .execute();
+  return goal;
+}

@@ -1,0 +1,112 @@
+import { showXdai } from "../amounts.js";
+import type { Tables } from "../store/schema.js";
+import type { Store } from "../store/store.js";
+import { withStorableText } from "../store/text.js";
+
+type Memory = Omit<Tables["memories"], "agent">;
+
+type Step = {
+  function: string;
+  args: unknown;
+  text?: string | undefined;
+  failure?: string | undefined;
+  output: string;
+};
+
+/** Calls that only echo what is kept elsewhere, or whose results go stale. */
+const ECHOES =
+  /^(Recall|LearnAbout\w+|(Read|Write|AppendTo)File|Stop|CurrentDateAndTime|Get(MyCurrentSystemPrompt|Balance|Markets|LiquidPositions|ResolvedBetsWithOutcomes|TrackRecord))$/;
+
+/** Makes a text findable, in the place of any with the same kind, name and part. */
+export async function remember({ db, agent }: Store, memory: Memory): Promise<void> {
+  const row = withStorableText({ agent, ...memory });
+  await db
+    .insertInto("memories")
+    .values(row)
+    .onConflict((conflict) =>
+      conflict
+        .columns(["agent", "kind", "name", "part"])
+        .doUpdateSet({ at: row.at, text: row.text }),
+    )
+    .execute();
+}
+
+/** Without a name, forgets all of that kind. */
+export async function forget(
+  { db, agent }: Store,
+  { kind, name }: Pick<Memory, "kind"> & { name?: string },
+): Promise<void> {
+  const query = db.deleteFrom("memories").where("agent", "=", agent).where("kind", "=", kind);
+  await (name === undefined ? query : query.where("name", "=", name)).execute();
+}
+
+/** What is worth recalling of a step, which may be nothing. */
+export function describeStep({ function: name, args, text, failure, output }: Step): string {
+  if (failure === "invalid" || ECHOES.test(name)) return text ?? "";
+  // Not as JSON, whose `\n` would run into the next word.
+  const values = Object.values(args ?? {}).map((it) =>
+    typeof it === "string" ? it : JSON.stringify(it),
+  );
+  return [text, `${name}(${values.join(", ")}): ${output}`].filter(Boolean).join("\n");
+}
+
+/** Catches up with the positions that have changed since the latest that is remembered. */
+export async function rememberBets(store: Store): Promise<void> {
+  await store.transaction(async (store) => {
+    const { db, agent } = store;
+    const latest = await db
+      .selectFrom("memories")
+      .select("at")
+      .where("agent", "=", agent)
+      .where("kind", "=", "bet")
+      .orderBy("at", "desc")
+      .limit(1)
+      .executeTakeFirst();
+    const bets = await db
+      .selectFrom("positions")
+      .innerJoin("markets", (join) =>
+        join
+          .onRef("markets.agent", "=", "positions.agent")
+          .onRef("markets.address", "=", "positions.market"),
+      )
+      .select([
+        "handle",
+        "title",
+        "yesStaked",
+        "noStaked",
+        "returned",
+        "open",
+        "result",
+        "changedAt",
+      ])
+      .where("positions.agent", "=", agent)
+      // Always true, and it lets the index on `open` and `changedAt` serve.
+      .where("open", "in", [0, 1])
+      .where("changedAt", ">=", (latest?.at ?? 0) / 1000)
+      .orderBy("changedAt")
+      .execute();
+    for (const bet of bets) {
+      const sides = Object.entries({ Yes: bet.yesStaked, No: bet.noStaked })
+        .filter(([, staked]) => staked !== "0")
+        .map(([side, staked]) => `${showXdai(BigInt(staked))} xDAI on ${side}`);
+      if (sides.length === 0) continue;
+      const text = `Bet ${sides.join(" and ")}, ${describeFate(bet)}: ${bet.title}`;
+      await remember(store, {
+        kind: "bet",
+        name: bet.handle,
+        part: 0,
+        at: bet.changedAt * 1000,
+        text,
+      });
+    }
+  });
+}
+
+function describeFate(
+  bet: Pick<Tables["positions"], "open" | "result" | "returned" | "yesStaked" | "noStaked">,
+): string {
+  if (bet.open) return "still open";
+  const returned = BigInt(bet.returned);
+  const fate = returned > BigInt(bet.yesStaked) + BigInt(bet.noStaked) ? "won" : "lost";
+  return `${bet.result ? `resolved ${bet.result}` : "sold"}, ${fate}, got back ${showXdai(returned)}`;
+}

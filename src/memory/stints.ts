@@ -1,0 +1,61 @@
+import type { Tables } from "../store/schema.js";
+import { nextId, type Store } from "../store/store.js";
+
+/** The part of one waking that ran on one version of the prompt. */
+export type Stint = Omit<Tables["stints"], "agent">;
+
+type Tracker = {
+  runOn(store: Store, version: number): Promise<void>;
+  count(store: Store, step: { ok: boolean; failure?: string | undefined }): Promise<void>;
+  /** `total` is what the whole waking has cost so far. */
+  charge(store: Store, total: bigint): Promise<void>;
+  /** Makes the waking count. One that is never closed counts against no version. */
+  close(store: Store, ending: { thinker: string; stuck: boolean }): Promise<void>;
+};
+
+/** Shares out the steps and costs of one waking among the versions that it runs on. */
+export function trackStints({ waking, version }: { waking: number; version: number }): Tracker {
+  let stint: Stint | undefined;
+  let charged = 0n;
+
+  async function begin(store: Store, version: number): Promise<Stint> {
+    stint = {
+      ...{ waking, version, thinker: null, steps: 0, errors: 0, refusals: 0, stuck: 0, cost: "0" },
+      firstForecast: await nextId(store, "forecasts"),
+      firstTransaction: await nextId(store, "transactions"),
+    };
+    await store.db
+      .insertInto("stints")
+      .values({ agent: store.agent, ...stint })
+      .execute();
+    return stint;
+  }
+  async function change(store: Store, to: (stint: Stint) => Partial<Stint>): Promise<void> {
+    const current = stint ?? (await begin(store, version));
+    const changes = to(current);
+    await update(store).set(changes).where("version", "=", current.version).execute();
+    Object.assign(current, changes);
+  }
+  const update = ({ db, agent }: Store) =>
+    db.updateTable("stints").where("agent", "=", agent).where("waking", "=", waking);
+
+  return {
+    async runOn(store, version) {
+      if (stint?.version !== version) await begin(store, version);
+    },
+    count: (store, { ok, failure }) =>
+      change(store, ({ steps, errors, refusals }) => ({
+        steps: steps + 1,
+        errors: errors + Number(!ok && failure !== "refused"),
+        refusals: refusals + Number(failure === "refused"),
+      })),
+    async charge(store, total) {
+      await change(store, ({ cost }) => ({ cost: `${BigInt(cost) + total - charged}` }));
+      charged = total;
+    },
+    async close(store, { thinker, stuck }) {
+      if (stuck) await change(store, () => ({ stuck: 1 }));
+      await update(store).set({ thinker }).execute();
+    },
+  };
+}
