@@ -91,7 +91,7 @@ export type Tables = {
     refusals: number;
     stuck: Flag;
     cost: Wei;
-    /** The ids that were next when it began. */
+    /** Rows of its waking from these ids on are its own, up to the next stint. */
     firstForecast: number;
     firstTransaction: number;
   };

@@ -5,7 +5,6 @@ import { reviewProbation } from "../../src/life/probation.js";
 import { listPromptCards } from "../../src/life/promptCards.js";
 import { recall } from "../../src/memory/recall.js";
 import { openStore } from "../../src/store/store.js";
-import { DAY } from "../../src/time.js";
 import { createFixture, openMarket } from "../support/agent.js";
 import { useChain } from "../support/chain.js";
 
@@ -32,7 +31,6 @@ test("unlucky bets are recalled and go on a version's card, but only a loop roll
 
   for (let i = 0; i < 3; i++) await wake();
   expect((await recallBets())[0]?.text).toContain("0.1 xDAI on Yes, still open");
-  await chain.travel(5 * DAY);
   for (const market of markets) await chain.finalize(market, "no");
   await wake();
   const lost = { text: expect.stringContaining("resolved no, lost, got back 0: Will comet") };
