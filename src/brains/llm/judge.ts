@@ -36,7 +36,10 @@ export function llmJudge({ model, task, maxContextTokens, getFacts }: LlmJudgeOp
     const facts = (await getFacts?.()) ?? "";
     for (let asked = 0; asked < MAX_REQUESTS; asked++) {
       const cue = readText(asked === 0 ? "judge-cue" : "judge-again");
-      const request = fit({ task, facts, answer, steps }, { cue, limit: maxContextTokens });
+      const request = writeRequest(
+        { task, facts, answer, steps },
+        { cue, limit: maxContextTokens },
+      );
       if (estimateRequest(request) > tokensLeft)
         throw new RefusalError("Too little of the token budget is left to ask the judge.");
       const reply = await model.complete({ ...request, signal }, { onUsage: addUsage });
@@ -68,7 +71,7 @@ export function readVerdict(reply: string): Verdict | undefined {
 }
 
 /** Shortens results first, then drops the oldest calls. Task, facts and answer stay whole. */
-function fit(
+function writeRequest(
   { task, facts, answer, steps }: Case,
   { cue, limit }: { cue: string; limit: number },
 ): ModelRequest {

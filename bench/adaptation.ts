@@ -1,0 +1,124 @@
+// What adaptation and a judge are worth, on seeded tasks with scripted brains.
+import { createHash } from "node:crypto";
+import { fileURLToPath } from "node:url";
+import { AgentFunction, type Args, type Brain, ruleBrain, runTask, z } from "tardigrade-agent";
+import { type FunctionRecord, updateRecord } from "../src/engine/precision.js";
+
+const PAGES = 5;
+const PAGE = z.object({ page: z.number() });
+
+function createRandom(seed: string): () => number {
+  let draws = 0;
+  return () => createHash("sha256").update(`${seed}/${draws++}`).digest().readUInt32BE() / 2 ** 32;
+}
+
+/** Always prefers `Primary`, and names the others, in any order, only when it is asked. */
+function stubbornBrain(random: () => number): Brain {
+  return {
+    name: "stubborn",
+    offersCandidates: true,
+    start() {
+      let page = 0;
+      return async ({ results, advice }) => {
+        if (results.some((result) => result?.ok)) page++;
+        if (page === PAGES) return { type: "done", answer: "I have every page." };
+        const others = random() < 0.5 ? ["Mirror", "Archive"] : ["Archive", "Mirror"];
+        const names = ["Primary", ...(advice ? others : [])];
+        return { type: "calls", calls: names.map((name) => ({ name, args: { page } })) };
+      };
+    },
+  };
+}
+
+/**
+ * Each task reads five pages. `Primary` has up to 100 successes behind it and breaks for good at
+ * one of the pages, `Mirror` works, and `Archive` never does. Returns how many tasks finish.
+ */
+export async function countFinished(options: {
+  tasks: number;
+  threshold?: number;
+}): Promise<number> {
+  let finished = 0;
+  for (let seed = 0; seed < options.tasks; seed++) {
+    const random = createRandom(`outage ${seed}`);
+    const breaksAt = Math.floor(random() * PAGES);
+    let past: FunctionRecord | undefined;
+    for (let calls = Math.floor(random() * 101); calls > 0; calls--)
+      past = updateRecord(past, { ok: true, ms: 1, error: 0.1 });
+
+    class Mirror extends AgentFunction {
+      description = "Reads a page.";
+      parameters = PAGE;
+      example = { page: 0 };
+      call({ page }: Args<this>): string {
+        return `Page ${page}.`;
+      }
+    }
+    class Primary extends Mirror {
+      call(args: Args<this>): string {
+        if (args.page >= breaksAt) throw new Error("The service is down.");
+        return super.call(args);
+      }
+    }
+    class Archive extends Mirror {
+      call(): string {
+        throw new Error("The archive is closed.");
+      }
+    }
+
+    const { outcome } = await runTask({
+      brain: stubbornBrain(random),
+      functions: [Primary, Mirror, Archive],
+      task: "Read every page.",
+      adaptation: { threshold: options.threshold, seed, records: past && { Primary: past } },
+    });
+    if (outcome === "answered") finished++;
+  }
+  return finished;
+}
+
+/** Each task asks a tool that is wrong 30% of the time for a root. The judge only squares it. */
+export async function countAnswers(options: {
+  tasks: number;
+  attempts: number;
+}): Promise<Record<"right" | "wrong" | "admitted", number>> {
+  const counts = { right: 0, wrong: 0, admitted: 0 };
+  for (let seed = 0; seed < options.tasks; seed++) {
+    const random = createRandom(`roots ${seed}`);
+    const root = 2 + Math.floor(random() * 1000);
+    const n = root ** 2;
+
+    class SquareRoot extends AgentFunction {
+      description = "The square root of the task's number.";
+      call(): number {
+        return Math.sqrt(n) + (random() < 0.3 ? 1 + Math.floor(random() * 9) : 0);
+      }
+    }
+
+    const { outcome, answer, verified } = await runTask({
+      brain: ruleBrain("believer", function* () {
+        return (yield { name: "SquareRoot", args: {} }).output;
+      }),
+      functions: [SquareRoot],
+      task: `What is the square root of ${n}?`,
+      judge: async ({ answer }) => ({ passed: Number(answer) ** 2 === n, critique: "Square it." }),
+      attempts: options.attempts,
+    });
+    if (outcome === "failed" && !verified && answer === undefined) counts.admitted++;
+    else counts[answer === String(root) ? "right" : "wrong"]++;
+  }
+  return counts;
+}
+
+if (process.argv[1] === fileURLToPath(import.meta.url)) {
+  const tasks = 1000;
+  console.log(`${tasks} seeded tasks in each row. The brains are scripted, not models.`);
+  console.table({
+    "with adaptation": { finished: await countFinished({ tasks }) },
+    "without it": { finished: await countFinished({ tasks, threshold: 0 }) },
+  });
+  console.table({
+    "three attempts": await countAnswers({ tasks, attempts: 3 }),
+    "one attempt": await countAnswers({ tasks, attempts: 1 }),
+  });
+}
