@@ -19,6 +19,8 @@ const DOUBTFUL = 0.2;
 /** How many wakings it takes to pass, and to pass in spite of a doubt. */
 const TERM = 5;
 const LONG_TERM = 15;
+/** So many of the latest wakings are also judged by themselves. */
+const RECENT = 3;
 /** In stints. They bound the work of a review, however long the agent has lived. */
 const TRIAL_LENGTH = 200;
 const BASELINE_LENGTH = 40;
@@ -43,8 +45,10 @@ export async function reviewProbation(
     // A version answers for those that were built on it, so no edit starts the count afresh.
     const versions = [...new Set(trial.map(({ version }) => version))];
     const since = (first: number) => trial.filter(({ version }) => version >= first);
-    const worse = versions
-      .flatMap((version) => compareConduct(since(version), baseline))
+    // Nor does a good start hide a rut.
+    const latest = [...new Set(trial.map(({ waking }) => waking))].slice(0, RECENT);
+    const worse = [...versions.map(since), trial.filter(({ waking }) => latest.includes(waking))]
+      .flatMap((stints) => compareConduct(stints, baseline))
       .find(({ trial, chance, persists }) => persists && trial.shown >= 2 && chance < CLEAR);
     if (worse && current.text !== good.text) {
       const { symptom, trial, baseline } = worse;
