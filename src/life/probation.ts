@@ -59,7 +59,9 @@ export async function reviewProbation(
 
     const isSound = (stints: Stint[]) =>
       addUp(stints).wakings >= LONG_TERM ||
-      compareConduct(stints, baseline).every(({ chance }) => chance >= DOUBTFUL);
+      compareConduct(stints, baseline).every(
+        ({ chance, persists }) => chance >= DOUBTFUL && !persists,
+      );
     for (const version of versions.toReversed()) {
       const own = trial.filter((stint) => stint.version === version);
       const line = since(version);

@@ -1,7 +1,6 @@
 import { parseEther } from "viem";
 import { expect, onTestFinished, test } from "vitest";
 import { scriptedBrain } from "../../src/brains/scripted.js";
-import { reviewProbation } from "../../src/life/probation.js";
 import { listPromptCards } from "../../src/life/promptCards.js";
 import { recall } from "../../src/memory/recall.js";
 import { openStore } from "../../src/store/store.js";
@@ -25,14 +24,13 @@ test("unlucky bets are recalled and go on a version's card, but only a loop roll
   const agent = await (await createFixture(chain)).open({ brain });
   const store = await openStore({ ...agent.identity, location: agent.identity.store });
   onTestFinished(store.close);
-  const wake = async () => reviewProbation({ store }, { waking: (await agent.wake()).id });
   const recallBets = async () =>
     (await recall(store, { query: "comet bet" })).filter(({ kind }) => kind === "bet");
 
-  for (let i = 0; i < 3; i++) await wake();
+  for (let i = 0; i < 3; i++) await agent.wake();
   expect((await recallBets())[0]?.text).toContain("0.1 xDAI on Yes, still open");
   for (const market of markets) await chain.finalize(market, "no");
-  await wake();
+  await agent.wake();
   const lost = { text: expect.stringContaining("resolved no, lost, got back 0: Will comet") };
   expect(await recallBets()).toMatchObject([lost, lost]);
   const brier = expect.closeTo(0.81);
@@ -41,6 +39,6 @@ test("unlucky bets are recalled and go on a version's card, but only a loop roll
     { standing: "probation", card: { bets: 2, profit: parseEther("-0.2"), forecasts: 2, brier } },
   ]);
 
-  for (let i = 0; i < 3; i++) await wake();
+  for (let i = 0; i < 3; i++) await agent.wake();
   expect(await agent.prompt.get()).toMatchObject({ version: 3, author: "probation" });
 });
