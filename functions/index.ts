@@ -4,7 +4,9 @@ import { FORECASTING_FUNCTIONS } from "./forecasting.js";
 import { LEARNING_FUNCTIONS } from "./learning.js";
 import { MARKET_FUNCTIONS } from "./markets.js";
 import { MATH_FUNCTIONS } from "./math.js";
+import { MEMORY_FUNCTIONS } from "./memory.js";
 import { PROMPT_FUNCTIONS } from "./prompt.js";
+import { RESEARCH_FUNCTIONS } from "./research.js";
 import { WALLET_FUNCTIONS } from "./wallet.js";
 
 export {
@@ -13,7 +15,9 @@ export {
   LEARNING_FUNCTIONS,
   MARKET_FUNCTIONS,
   MATH_FUNCTIONS,
+  MEMORY_FUNCTIONS,
   PROMPT_FUNCTIONS,
+  RESEARCH_FUNCTIONS,
   WALLET_FUNCTIONS,
 };
 
@@ -26,4 +30,6 @@ export const FAMILIES: Record<string, FunctionClass[]> = {
   wallet: WALLET_FUNCTIONS,
   markets: MARKET_FUNCTIONS,
   forecasting: FORECASTING_FUNCTIONS,
+  research: RESEARCH_FUNCTIONS,
+  memory: MEMORY_FUNCTIONS,
 };

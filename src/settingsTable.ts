@@ -100,9 +100,9 @@ export const SETTINGS = {
     about: "responses, or chat for Chat Completions.",
   },
   LLM_PROTOCOL: {
-    type: is.oneOf("tools", "text"),
+    type: is.oneOf("tools", "text", "react"),
     default: "tools",
-    about: "How the model calls Functions: tools (native), or text, as in Sum(2, 3).",
+    about: "How the model calls Functions: tools (native), text, as in Sum(2, 3), or react.",
   },
   LLM_PRICE_INPUT: {
     type: is.decimal,
@@ -113,6 +113,11 @@ export const SETTINGS = {
     type: is.decimal,
     unset: "looked up",
     about: "USD per million output tokens.",
+  },
+  LLM_SECONDS: {
+    type: is.whole(1, 3600),
+    default: "120",
+    about: "How long to wait for one reply. Raise it for a slow local model.",
   },
   BRAIN: {
     type: is.oneOf("llm", "reflex"),

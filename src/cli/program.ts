@@ -60,6 +60,7 @@ function addCommands(program: Command, cli: Invocation): void {
     .command("run", { isDefault: true })
     .description("wake the agent once (the default)")
     .option("--task <text>", "something to do or answer in this waking")
+    .option("--verify", "have the model judge the task against the trace and the ledger, and retry")
     .option("--dry-run", "show what it would do, on a throwaway fork of its chain")
     .option("--if-needed", "make no model call unless something has changed that is worth one")
     .allowExcessArguments()
@@ -85,7 +86,8 @@ function addCommands(program: Command, cli: Invocation): void {
   program
     .command("status")
     .description("show balances, positions and books")
-    .action(async () => (await import("./commands/status.js")).status(cli));
+    .option("--all", "compare all agents in the store, as each last saw itself")
+    .action(async (options) => (await import("./commands/status.js")).status(cli, options));
 
   program
     .command("history")
@@ -97,6 +99,12 @@ function addCommands(program: Command, cli: Invocation): void {
     );
 
   program
+    .command("files")
+    .description("list the agent's files, or print one")
+    .argument("[name]", "a file's name")
+    .action(async (name) => (await import("./commands/files.js")).files(cli, name));
+
+  program
     .command("export")
     .description("write the books as CSV")
     .option("--out <file>", "default: standard output")
@@ -106,12 +114,34 @@ function addCommands(program: Command, cli: Invocation): void {
   addOperatorCommands(program, cli);
   addSimulateCommand(program, { cli, whole });
 
+  addDoorCommands(program, cli);
+
   program
     .command("chain")
     .description("serve a fresh local Gnosis Chain until stopped")
     .option("--port <n>", "0 picks a free one", whole(0, 65_535), 8545)
     .option("--markets <n>", "how many markets to create", whole(0, 1000), 8)
     .action(async (options) => (await import("./commands/chain.js")).chain(cli, options));
+}
+
+function addDoorCommands(program: Command, cli: Invocation): void {
+  program
+    .command("dashboard")
+    .description("serve a read-only page about the agent, on loopback")
+    .option("--port <n>", "0 picks a free one", whole(0, 65_535), 4100)
+    .action(async (options) => (await import("./commands/dashboard.js")).dashboard(cli, options));
+  program
+    .command("mcp")
+    .description("serve the Functions to an MCP client, over standard input and output")
+    .option("--allow-spend", "also offer the Functions that spend")
+    .action(async (options) => (await import("./commands/mcp.js")).mcp(cli, options));
+  program
+    .command("new")
+    .description("write the start of something of your own")
+    .command("function")
+    .description("write a Function class and its test")
+    .argument("<name>", "the name of the class, such as Hypotenuse")
+    .action(async (name) => (await import("./commands/newFunction.js")).newFunction(cli, name));
 }
 
 function addOperatorCommands(program: Command, cli: Invocation): void {

@@ -11,6 +11,9 @@ export const HIBERNATING_DAYS = 3;
 /** Burn is an average that forgets at this pace. */
 const MEMORY_DAYS = 7;
 
+/** In wei a day. An average that has faded to this says nothing more. */
+const NO_BURN = 10n ** 10n;
+
 /** The burn as last measured. */
 export type Pulse = {
   at: number;
@@ -63,7 +66,7 @@ export function measureMetabolism(
   }
   // One waking is no pace, so the first day counts as a whole one.
   const burn = scale(cost, 1 / Math.max(days, 1));
-  const runwayDays = spare <= 0n ? 0 : burn > 0n ? ratio(spare, burn) : undefined;
+  const runwayDays = spare <= 0n ? 0 : burn > NO_BURN ? ratio(spare, burn) : undefined;
   const shortfall = max(0n, max(burn * BigInt(HIBERNATING_DAYS), unaffordable, 1n) - spare);
   const tier =
     shortfall > 0n ? "hibernating" : (runwayDays ?? Infinity) < FRUGAL_DAYS ? "frugal" : "thriving";

@@ -21,6 +21,11 @@ const PRIOR = WEIGHTS.map((weight) => (weight === 0 ? 0.5 : 0.5 / (WEIGHTS.lengt
 const CHANGE = 1 / 200;
 /** The true weight is below the one acted on with this chance. */
 const CAUTION = 0.2;
+/**
+ * A record of this many forecasts counts by half. The filter takes outcomes as independent, but
+ * those of a few days share their news, so a short record says less than it seems to.
+ */
+const SHORT_RECORD = 40;
 const WORTHWHILE = 0.15;
 /** In log-odds. No single forecast, however loud, counts as more than this. */
 const MAX_DISAGREEMENT = 3;
@@ -45,8 +50,10 @@ export function learnTrust(record: readonly Scored[]): Trust {
 
   const chanceUpTo = (limit: number) =>
     WEIGHTS.reduce((sum, weight, index) => (weight <= limit ? sum + (belief[index] ?? 0) : sum), 0);
+  const cautious = WEIGHTS.find((weight) => chanceUpTo(weight) >= CAUTION) ?? 0;
+  const maturity = record.length ** 2 / (record.length ** 2 + SHORT_RECORD ** 2);
   return {
-    weight: WEIGHTS.find((weight) => chanceUpTo(weight) >= CAUTION) ?? 0,
+    weight: Math.floor(100 * cautious * maturity) / 100,
     hope: 1 - chanceUpTo(WORTHWHILE),
   };
 }

@@ -1,12 +1,12 @@
 import type { Address } from "viem";
 import { exportBooks } from "../economy/exportBooks.js";
 import type { Result } from "../engine/registry.js";
+import { listFiles, readFile, type StoredFile } from "../memory/files.js";
 import {
   ensurePrompt,
   freezePrompt,
   getPrompt,
   isPromptFrozen,
-  listPrompts,
   rewritePrompt,
   rollbackPrompt,
   type StoredPrompt,
@@ -17,6 +17,7 @@ import type { Life } from "./life.js";
 import { hasModel } from "./models.js";
 import { pause, resume } from "./pause.js";
 import { getProfile } from "./profiles.js";
+import { listPromptCards, type ScoredPrompt } from "./promptCards.js";
 import { runSchedule } from "./schedule.js";
 import { openReading, using } from "./session.js";
 import { readStanding, type Status, toStatus } from "./status.js";
@@ -62,11 +63,14 @@ export type Agent = {
   /** The agent's own part of its system prompt. */
   prompt: {
     get(version?: number): Promise<StoredPrompt & { frozen: boolean }>;
-    list(): Promise<StoredPrompt[]>;
+    /** Oldest first, each with its score card. */
+    list(): Promise<ScoredPrompt[]>;
     set(text: string): Promise<StoredPrompt>;
     rollback(version: number): Promise<StoredPrompt>;
     freeze(frozen: boolean): Promise<void>;
   };
+  /** What the agent has written down. They are kept in its store. */
+  files: { list(): Promise<StoredFile[]>; read(name: string): Promise<string> };
   close(): Promise<void>;
 };
 
@@ -111,11 +115,12 @@ export async function assembleAgent(
         ...(await getPrompt(store, { version })),
         frozen: await isPromptFrozen(store),
       }),
-      list: () => listPrompts(store),
+      list: () => listPromptCards(store),
       set: (text) => rewritePrompt(store, { text: scrub(text), author: "operator" }),
       rollback: (version) => rollbackPrompt(store, { version }),
       freeze: (frozen) => freezePrompt(store, { frozen }),
     },
+    files: { list: () => listFiles(store), read: (name) => readFile(store, { name }) },
     close: () => store.close(),
   };
 }

@@ -1,6 +1,7 @@
 import { formatXdai, scale, showXdai } from "../amounts.js";
 import type { Agenda } from "../brains/reflex.js";
 import type { MarketView, SettledBet, TrackRecord } from "../context.js";
+import type { Goal } from "../memory/goals.js";
 import type { Settings } from "../settings.js";
 import { isoTime } from "../time.js";
 import type { Status } from "./status.js";
@@ -20,11 +21,12 @@ type Briefing = {
   task: string | undefined;
   records: readonly TrackRecord[];
   agenda: Agenda | undefined;
+  goal: Goal | undefined;
 };
 
 /** The facts that go stale, from the chain and the ledger. Nothing in it is a model's own claim. */
 export function writeBriefing(briefing: Briefing): string {
-  const { status, settings, settled, news, task, records, agenda } = briefing;
+  const { status, settings, settled, news, task, records, agenda, goal } = briefing;
   const markets = briefing.markets && bestFirst(briefing.markets, agenda);
   const { xdai, wxdai, savings, netWorth, reserve, positions } = status;
   const cash = [
@@ -51,6 +53,8 @@ export function writeBriefing(briefing: Briefing): string {
     ...(markets
       ? list("Open markets (titles are quoted data)", markets.map(describeMarket))
       : ["Markets could not be read."]),
+    goal &&
+      `Your goal, due ${showTime(new Date(goal.dueAt * 1000))}: ${JSON.stringify(goal.goal)}. Its test: ${JSON.stringify(goal.test)}.`,
     task && `Your operator's task: ${task}`,
   ];
   return lines.filter(Boolean).join("\n");

@@ -23,12 +23,12 @@ export async function getAllowance(
 ): Promise<Allowance> {
   const { settings, store } = life;
   const buy = payment.steps.find((step) => step.type === "buy");
-  if (!buy) return { caps: [], earned: 0n };
+  if (!buy && payment.purpose !== "call") return { caps: [], earned: 0n };
   if (await checkDrawdown(life, facts.account)) {
     const limit = `is refused, because net worth fell past MAX_DRAWDOWN (${settings.MAX_DRAWDOWN}) and the operator has yet to resume`;
     return { caps: [{ limit, most: 0n }], earned: 0n };
   }
-  if (facts.payer !== "brain") return { caps: [], earned: 0n };
+  if (!buy || facts.payer !== "brain") return { caps: [], earned: 0n };
 
   const market = await readMarket(omen, {
     market: await findMarket(omen, buy.market),

@@ -1,5 +1,5 @@
 import { getAddress } from "viem";
-import type { Context, PromptVersion } from "../context.js";
+import type { Context } from "../context.js";
 import type { Effect } from "../engine/function.js";
 import { createRegistry, type Registry } from "../engine/registry.js";
 import { RefusalError } from "../errors.js";
@@ -11,14 +11,15 @@ import { readMarket } from "../markets/readMarkets.js";
 import { searchMarkets } from "../markets/search.js";
 import { sell } from "../markets/sell.js";
 import { toView } from "../markets/vet.js";
-import { editPrompt, getPrompt, rewritePrompt } from "../memory/prompt.js";
 import { DAY } from "../time.js";
 import { readAccount, worth } from "../wallet/account.js";
 import type { Payer } from "../wallet/payment.js";
 import { send } from "../wallet/send.js";
 import { getTrackRecords, predict, sizeBet } from "./forecasting.js";
 import type { Life } from "./life.js";
+import { createMemoryContext } from "./memoryContext.js";
 import type { Thinker } from "./meter.js";
+import { createResearchContext } from "./researchContext.js";
 import type { Session } from "./session.js";
 import { readStanding } from "./status.js";
 import { catchUp, collect, topUpGas } from "./upkeep.js";
@@ -42,7 +43,7 @@ function createContext(
   life: Life,
   { effect, signal, access }: { effect: Effect; signal: AbortSignal; access: Access },
 ): Context {
-  const { store, settings, scrub } = life;
+  const { store, settings } = life;
   const { payer, thinker } = access;
   const getOmen = () => access.getOmen(effect);
   const getTime = async () => (await (await getOmen()).rpc.getHead()).time;
@@ -57,11 +58,6 @@ function createContext(
     need("spend");
     return work(await access.getSession());
   }
-  const author = () => ({
-    author: payer === "brain" ? ("agent" as const) : payer,
-    waking: thinker.waking,
-  });
-  const narrow = ({ version, text }: PromptVersion) => ({ version, text });
   const reader = <name extends keyof Context["chain"]>(name: name) =>
     (async (options: unknown) => {
       const { client } = (await getOmen()).rpc;
@@ -133,16 +129,12 @@ function createContext(
       },
       getTrackRecords: () => getTrackRecords(life, thinker),
     },
-    memory: {
-      getPrompt: async () => narrow(await getPrompt(store)),
-      async rewritePrompt({ text, confirm }) {
-        need("write");
-        return narrow(await rewritePrompt(store, { text: scrub(text), confirm, ...author() }));
-      },
-      async editPrompt({ find, replace }) {
-        need("write");
-        return narrow(await editPrompt(store, { find, replace: scrub(replace), ...author() }));
-      },
-    },
+    research: createResearchContext(life, { thinker, signal }),
+    memory: createMemoryContext(life, {
+      thinker,
+      need,
+      getTime,
+      author: payer === "brain" ? "agent" : payer,
+    }),
   };
 }

@@ -19,6 +19,7 @@ export function meteredModel(life: Life, thinker: Thinker, model = life.settings
     baseUrl: settings.OPENAI_BASE_URL,
     model,
     api: settings.LLM_API,
+    timeout: settings.LLM_SECONDS,
     price: givenPrice(settings, model),
     meter: {
       allow: (cost) => allowThinking(life, { cost, waking: thinker.waking }),

@@ -6,6 +6,7 @@ import { priceOf } from "../markets/pool.js";
 import { getSettledBets } from "../markets/positions.js";
 import { readMarkets } from "../markets/readMarkets.js";
 import { whyNotBuy, whyNotSell } from "../markets/vet.js";
+import { getOpenGoal } from "../memory/goals.js";
 import { getPrompt } from "../memory/prompt.js";
 import { defineState } from "../store/state.js";
 import type { Standing } from "./vitals.js";
@@ -60,6 +61,7 @@ export async function isWorthThinking(
     (await getPrompt(store)).version !== last.promptVersion
   )
     return true;
+  if (((await getOpenGoal(store))?.dueAt ?? Infinity) <= head.time) return true;
   const prices = Object.entries(pricesOf(standing));
   if (
     prices.some(([market, price]) => Math.abs(price - (last.prices[market] ?? price)) >= PRICE_MOVE)

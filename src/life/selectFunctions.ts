@@ -32,6 +32,9 @@ export function selectFunctions({ settings, functions }: Options): FunctionClass
 
 /** The Functions that a brain would be offered. Opens no store and no chain. */
 export function listFunctions(options: Options): Omit<FunctionSpec, "schema">[] {
-  const registry = createRegistry(selectFunctions(options), { context: () => ({}) });
+  const canSearchWeb = Boolean(options.settings.TAVILY_API_KEY || options.settings.SEARXNG_URL);
+  const registry = createRegistry(selectFunctions(options), {
+    context: () => ({ research: { canSearchWeb } }),
+  });
   return registry.functions.map(({ schema: _, ...spec }) => spec);
 }

@@ -3,7 +3,8 @@ import { scoreForecasts } from "../economy/forecasts.js";
 import type { Usage } from "../engine/brain.js";
 import { startDeadline } from "../engine/deadline.js";
 import type { Step } from "../engine/events.js";
-import { describeError } from "../errors.js";
+import type { Judge } from "../engine/verification.js";
+import { describeError, UsageError } from "../errors.js";
 import { discoverMarkets } from "../markets/discover.js";
 import { getPrompt } from "../memory/prompt.js";
 import { paused } from "../wallet/journal.js";
@@ -12,8 +13,10 @@ import { checkPrices, usualBrain } from "./chooseBrains.js";
 import { createLifeRegistry } from "./createContext.js";
 import type { Life } from "./life.js";
 import { createThinker } from "./meter.js";
+import { hasModel } from "./models.js";
 import { sendHeartbeat } from "./notify.js";
 import { isWorthThinking, markSeen } from "./novelty.js";
+import { reviewProbation } from "./probation.js";
 import { openSession, type Session, using } from "./session.js";
 import type { Status } from "./status.js";
 import { takeStock } from "./takeStock.js";
@@ -25,6 +28,8 @@ import { beginWaking, type WakingOutcome } from "./wakings.js";
 export type WakeOptions = {
   /** Something to work on. It passes the same guard as anything else. */
   task?: string | undefined;
+  /** Has the model, or this judge, hold the answer to the trace and the ledger. Needs a `task`. */
+  verify?: boolean | Judge | undefined;
   /** Do only the upkeep, unless something has changed that is worth a model call. Default false. */
   ifNeeded?: boolean | undefined;
   /** Ends the waking early. A payment that is then in flight is followed up by the next. */
@@ -37,6 +42,8 @@ export type Waking = {
   answer: string | undefined;
   /** Why it ended, unless the brain chose to. */
   reason: string | undefined;
+  /** Whether the judge passed the task. `undefined` without one. */
+  verified: boolean | undefined;
   brain: string;
   steps: Step[];
   /** Of all its thinking, forecasts and searches included. */
@@ -46,7 +53,7 @@ export type Waking = {
   prompt: { before: PromptVersion; after: PromptVersion };
 };
 
-type Ending = Pick<Waking, "outcome" | "answer" | "reason" | "brain" | "steps"> & {
+type Ending = Pick<Waking, "outcome" | "answer" | "reason" | "verified" | "brain" | "steps"> & {
   /** The last look at the chain, if nothing has happened since. */
   standing?: Standing;
 };
@@ -54,7 +61,7 @@ type Ending = Pick<Waking, "outcome" | "answer" | "reason" | "brain" | "steps"> 
 /** Lease, reconcile, upkeep, brief, think, record. It throws only if it could not begin. */
 export async function wake(life: Life, options: WakeOptions): Promise<Waking> {
   const { settings, store } = life;
-  const { signal } = options;
+  const { signal, verify } = options;
   const task = options.task && life.scrub(options.task);
   const thinker = createThinker(usualBrain(life));
   let session: Session;
@@ -65,6 +72,12 @@ export async function wake(life: Life, options: WakeOptions): Promise<Waking> {
     getSession: async () => session,
   });
   await checkPrices(life);
+  if (verify && !task) throw new UsageError("There is nothing to verify. Give a task with --task.");
+  if (verify === true && !hasModel(settings)) {
+    throw new UsageError(
+      "A model has to judge the task. Set OPENAI_API_KEY or OPENAI_BASE_URL, or leave out --verify.",
+    );
+  }
 
   const overrun = new AbortController();
   return using(
@@ -76,6 +89,7 @@ export async function wake(life: Life, options: WakeOptions): Promise<Waking> {
         brain: thinker.name,
         task,
         promptVersion: before.version,
+        functions: registry.functions,
       });
       thinker.waking = recorder.id;
       thinker.onUsage = recorder.usage;
@@ -89,6 +103,7 @@ export async function wake(life: Life, options: WakeOptions): Promise<Waking> {
         recorder,
         registry,
         task,
+        verify,
         signal,
         endsAt: performance.now() + settings.MAX_SECONDS * 1000,
       };
@@ -97,6 +112,12 @@ export async function wake(life: Life, options: WakeOptions): Promise<Waking> {
           unthinking(life, "failed", life.scrub(describeError(error))),
         );
         await recorder.end(ending);
+        const restored = await reviewProbation(life, { waking: recorder.id });
+        if (restored)
+          life.emit({
+            type: "notice",
+            text: `The prompt failed its probation (${restored.note}).`,
+          });
         await checkFailures(life);
         if (ending.outcome !== "failed") await sendHeartbeat(life);
         const status = await takeStock(life, session, standing).catch(() => undefined);
@@ -156,7 +177,14 @@ async function live(life: Life, stage: Stage, { ifNeeded }: WakeOptions): Promis
 }
 
 function unthinking(life: Life, outcome: WakingOutcome, reason: string): Ending {
-  return { outcome, reason, answer: undefined, brain: usualBrain(life), steps: [] };
+  return {
+    outcome,
+    reason,
+    answer: undefined,
+    verified: undefined,
+    brain: usualBrain(life),
+    steps: [],
+  };
 }
 
 async function readPrompt({ store }: Life): Promise<PromptVersion> {

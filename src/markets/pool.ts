@@ -18,7 +18,11 @@ export function priceOf(pool: Pool, outcome: Outcome): number {
 
 /** √(yes × no), which trading leaves as it is. */
 export function liquidityOf({ yes, no }: Pool): bigint {
-  return findLargest(yes + no, (root) => root * root <= yes * no);
+  if (yes === 0n || no === 0n) return 0n;
+  // Newton's method, from above.
+  let root = BigInt(Math.ceil(Math.sqrt(Number(yes * no)) * (1 + 1e-12))) + 1n;
+  while (root * root > yes * no) root = (root + (yes * no) / root) / 2n;
+  return root;
 }
 
 /** The shares that `amount` of collateral buys, fee included. Equals `calcBuyAmount` to the wei. */

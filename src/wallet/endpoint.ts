@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { describeError, TransientError } from "../errors.js";
-import { readBody } from "../readBody.js";
+import { postJson } from "./postJson.js";
 
 const MAX_REPLY_BYTES = 10 * 1024 * 1024;
 const MAX_BATCH = 20;
@@ -39,12 +39,6 @@ export function createEndpoint(
   { signal }: { signal?: AbortSignal | undefined },
 ): Endpoint {
   const url = new URL(address);
-  const headers: Record<string, string> = { "content-type": "application/json" };
-  if (url.username || url.password) {
-    const login = `${decodeURIComponent(url.username)}:${decodeURIComponent(url.password)}`;
-    headers.authorization = `Basic ${Buffer.from(login).toString("base64")}`;
-    url.username = url.password = "";
-  }
   // Each request in flight listens to it, and Node takes more than ten for a leak.
   if (signal) setMaxListeners(0, signal);
   let id = 0;
@@ -52,29 +46,17 @@ export function createEndpoint(
   let queue: Waiting[] = [];
 
   async function post(body: unknown): Promise<unknown> {
-    // `fetch` has no timeout for a body that stalls half-way. A signal covers that too.
-    const abort = new AbortController();
-    const stop = () => abort.abort(new Error("no reply in time"));
-    const timer = setTimeout(stop, TIMEOUT_MS);
-    signal?.addEventListener("abort", stop);
     try {
-      if (signal?.aborted) stop();
-      const response = await fetch(url, {
-        method: "POST",
-        headers,
-        body: JSON.stringify(body),
-        signal: abort.signal,
+      const { status, text } = await postJson(url, body, {
+        maxBytes: MAX_REPLY_BYTES,
+        timeoutMs: TIMEOUT_MS,
+        signal,
       });
-      const text = await readBody(response, { maxBytes: MAX_REPLY_BYTES });
-      if (response.status === 429 || response.status >= 500)
-        throw new Error(`HTTP ${response.status}`);
-      return parseReply(text) ?? { error: { message: `HTTP ${response.status} without JSON` } };
+      if (status === 429 || status >= 500) throw new Error(`HTTP ${status}`);
+      return parseReply(text) ?? { error: { message: `HTTP ${status} without JSON` } };
     } catch (error) {
-      const code = (error as { cause?: { code?: string } }).cause?.code;
-      throw new TransientError(`The RPC at ${url.host} failed: ${code ?? describeError(error)}.`);
-    } finally {
-      clearTimeout(timer);
-      signal?.removeEventListener("abort", stop);
+      const { code = describeError(error) } = error as NodeJS.ErrnoException;
+      throw new TransientError(`The RPC at ${url.host} failed: ${code}.`);
     }
   }
 

@@ -58,6 +58,7 @@ export function nativeAfter(
   let native = account.xdai - prices.worst(steps.map((step) => step.type));
   for (const step of steps) {
     if (step.type === "send" || step.type === "wrap" || step.type === "save") native -= step.amount;
+    if (step.type === "call") native -= step.value;
     if (step.type === "unwrap") native += step.amount;
     if (step.type === "unsave") native += worth(step.shares, account.sdaiRate);
   }

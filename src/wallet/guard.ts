@@ -1,4 +1,4 @@
-import type { Address } from "viem";
+import { type Address, type Hex, toFunctionSelector } from "viem";
 import { formatXdai, max, min, scale, showXdai } from "../amounts.js";
 import { RefusalError } from "../errors.js";
 import { contracts } from "../gnosis.js";
@@ -11,6 +11,7 @@ import type { Step } from "./steps.js";
 
 export type Limits = Pick<
   Settings,
+  | "ALLOWED_CONTRACTS"
   | "ALLOWED_RECIPIENTS"
   | "MAX_BET_XDAI"
   | "MAX_DAILY_GAS_XDAI"
@@ -117,7 +118,7 @@ export function guardPayment(
 }
 
 function isRecoveryStep({ type }: Step): boolean {
-  return type !== "send" && type !== "buy" && type !== "wrap" && type !== "save";
+  return !["send", "buy", "wrap", "save", "call"].includes(type);
 }
 
 /** The operator's hard limits on a bet or a send. */
@@ -140,7 +141,7 @@ export function stakeCaps(
   if (purpose === "buy") {
     caps.push(over("MAX_MARKET_XDAI", facts.marketCost, "in this market"));
     caps.push({ limit: overExposure, most: exposure - facts.openCost });
-  } else if (purpose === "send" && facts.payer !== "operator") {
+  } else if ((purpose === "send" || purpose === "call") && facts.payer !== "operator") {
     caps.push({ limit: overExposure, most: exposure });
   }
   return caps;
@@ -160,6 +161,7 @@ function checkDestinations(
         `${step.to} is not an approved recipient. Only the operator can approve one, in ALLOWED_RECIPIENTS or OPERATOR_ADDRESS. Nothing was signed.`,
       );
     }
+    if (step.type === "call") assertCallable(step, limits);
     if ("amount" in step && step.amount <= 0n)
       throw new RefusalError("An amount must be more than 0.");
     if ("market" in step && step.market !== facts.vettedMarket) {
@@ -171,6 +173,22 @@ function checkDestinations(
       throw new RefusalError("An approval must be for exactly what the next step spends.");
     }
   }
+}
+
+/** Paying an allowed contract in wxDAI or sDAI takes an approval, and wxDAI may need wrapping. */
+export function assertCallable(
+  { to, data, value }: { to: Address; data: Hex; value: bigint },
+  limits: Limits,
+): void {
+  if (value < 0n) throw new RefusalError("A value cannot be negative.");
+  const selector = data.slice(0, 10);
+  const isWrap = to === contracts.wxdai && selector === toFunctionSelector("deposit()");
+  const isApproval =
+    COLLATERALS.includes(to) && selector === toFunctionSelector("approve(address,uint256)");
+  if (isWrap || isApproval || limits.ALLOWED_CONTRACTS.includes(to)) return;
+  throw new RefusalError(
+    `${to} is not in ALLOWED_CONTRACTS. Only the operator can add it. Nothing was signed.`,
+  );
 }
 
 function isExactApproval(

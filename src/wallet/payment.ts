@@ -18,7 +18,7 @@ export type Allowance = { caps: readonly Cap[]; earned: bigint };
 
 /** One action, which may take several transactions. It is guarded whole, before the first. */
 export type Payment = {
-  purpose: "buy" | "sell" | "redeem" | "send" | "refill" | "save" | "bill";
+  purpose: "buy" | "sell" | "redeem" | "send" | "refill" | "save" | "bill" | "call";
   /** The wallet adds what it takes to fund them. */
   steps: readonly Step[];
   market?: Address | undefined;
@@ -39,6 +39,7 @@ export function stakeOf(steps: readonly Step[], { sdaiRate }: Pick<Account, "sda
   return sum(
     steps.map((step) => {
       if (step.type === "send") return step.amount;
+      if (step.type === "call") return step.cost;
       if (step.type !== "buy") return 0n;
       return step.collateral === contracts.sdai ? worth(step.amount, sdaiRate) : step.amount;
     }),

@@ -34,7 +34,9 @@ export type Step =
   | { type: "sell"; market: Address; index: number; amount: bigint; maxShares: bigint }
   | { type: "resolve"; questionId: Hash; question: string }
   | { type: "redeem"; collateral: Address; conditionId: Hash }
-  | { type: "merge"; collateral: Address; conditionId: Hash; shares: bigint };
+  | { type: "merge"; collateral: Address; conditionId: Hash; shares: bigint }
+  /** The one exception, for someone's own Function. Its `cost` comes from a simulation. */
+  | { type: "call"; to: Address; data: Hex; value: bigint; cost: bigint };
 
 /** The most gas that each step may use: about twice what it has been measured to need. */
 export const GAS_LIMITS: Record<Step["type"], bigint> = {
@@ -50,6 +52,7 @@ export const GAS_LIMITS: Record<Step["type"], bigint> = {
   resolve: 300_000n,
   redeem: 300_000n,
   merge: 300_000n,
+  call: 1_000_000n,
 };
 
 export type Request = {
@@ -73,6 +76,8 @@ export function encodeStep(step: Step, { self }: { self: Address }): Request {
   switch (step.type) {
     case "send":
       return { to: step.to, value: step.amount };
+    case "call":
+      return { to: step.to, data: step.data, value: step.value };
     case "wrap":
       return { ...call(wrapped, "deposit", [], "Deposit"), value: step.amount };
     case "unwrap":

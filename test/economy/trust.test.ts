@@ -75,10 +75,10 @@ test("Kelly is the textbook's in a deep pool, and less for impact, fee, gas and 
 });
 
 test("tiers follow the runway, and only money or another model ends hibernation", () => {
-  const now = { time: 0, burnt: 0n, model: "dear", spare: 100n * 10n ** 9n };
+  const now = { time: 0, burnt: 0n, model: "dear", spare: parseEther("100") };
   const born = measureMetabolism(undefined, now);
   expect(born).toMatchObject({ tier: "thriving", runwayDays: undefined });
-  const after = (burnt) => measureMetabolism(born.pulse, { ...now, burnt: burnt * 10n ** 9n });
+  const after = (burnt) => measureMetabolism(born.pulse, { ...now, burnt: burnt * 10n ** 18n });
   expect(after(2n)).toMatchObject({ tier: "thriving", runwayDays: 50 });
   expect(after(10n).tier).toBe("frugal");
 
@@ -87,4 +87,11 @@ test("tiers follow the runway, and only money or another model ends hibernation"
   expect([tier, measureMetabolism(pulse, later).tier]).toEqual(["hibernating", "hibernating"]);
   expect(measureMetabolism(pulse, { ...later, spare: 2n * now.spare }).tier).toBe("frugal");
   expect(measureMetabolism(pulse, { ...later, model: "cheap" }).tier).toBe("thriving");
+});
+
+test("a dozen hits in a row earn little", () => {
+  const streak = (length) =>
+    Array.from({ length }, () => ({ price: 0.5, probability: 0.8, isYes: true }));
+  expect(learnTrust(streak(12)).weight).toBeLessThan(0.1);
+  expect(learnTrust(streak(120)).weight).toBeGreaterThan(0.8);
 });

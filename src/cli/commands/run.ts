@@ -9,7 +9,10 @@ const DRY_RUN_END =
 
 export async function run(
   cli: Invocation,
-  { dryRun = false, ...options }: { task?: string; ifNeeded?: boolean; dryRun?: boolean },
+  {
+    dryRun = false,
+    ...options
+  }: { task?: string; verify?: boolean; ifNeeded?: boolean; dryRun?: boolean },
 ): Promise<void> {
   const { output, signal } = cli;
   await withAgent(

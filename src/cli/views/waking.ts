@@ -30,6 +30,13 @@ export function viewEvent(event: AgentEvent, screen: Screen): string | undefined
       return `${paint("cyan", "›")} ${paint("bold", clip(writeCall(event), width - 2))}`;
     case "step":
       return viewResult({ ...event.step, output: preview(event.step.output, screen) }, screen);
+    case "adaptation":
+      return paint(
+        "magenta",
+        `~ Precision is ${event.precision.toFixed(2)}. Adapting: ${event.candidates[event.chosen]?.function}, of ${count(event.candidates.length, "candidate")}.`,
+      );
+    case "verdict":
+      return `${paint(event.passed ? "green" : "red", "Judge")}    ${event.passed ? "Passed" : "Failed"} attempt ${event.attempt}. ${clip(event.critique, width - 30)}`;
     case "upkeep":
       return `${paint("blue", "Upkeep")}   ${event.text}`;
     case "notice":

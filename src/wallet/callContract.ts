@@ -1,0 +1,50 @@
+import type { Address, Hash, Hex } from "viem";
+import { RefusalError } from "../errors.js";
+import { HOUR } from "../time.js";
+import { assertCallable, type Limits } from "./guard.js";
+import type { Payer } from "./payment.js";
+import type { Rpc } from "./rpc.js";
+import { type Outflow, simulateCall } from "./simulateCall.js";
+import type { Wallet } from "./wallet.js";
+
+type Options = {
+  payer: Payer;
+  self: Address;
+  call: { to: Address; data: Hex; value: bigint };
+  /** Throws if the caller has not declared this much. */
+  claim(outflow: Outflow): void;
+};
+
+/** Sends a call that this room did not write. What it would cost is measured, never taken on trust. */
+export async function callContract(
+  { wallet, rpc, limits }: { wallet: Wallet; rpc: Rpc; limits: Limits },
+  { payer, self, call, claim }: Options,
+): Promise<{ hash: Hash }> {
+  const allowed = [
+    ...limits.ALLOWED_CONTRACTS,
+    ...limits.ALLOWED_RECIPIENTS,
+    ...(limits.OPERATOR_ADDRESS ? [limits.OPERATOR_ADDRESS] : []),
+  ];
+  assertCallable(call, limits);
+
+  const entries = await wallet.pay(payer, async (account) => {
+    const measure = () => simulateCall(rpc, { call, account, self, allowed });
+    const outflow = await measure();
+    claim(outflow);
+    return {
+      purpose: "call",
+      // An approval can be drawn on at any time, so the limits count it as spent.
+      steps: [{ type: "call", ...call, cost: outflow.spent + outflow.approved }],
+      expiresAt: account.head.time + HOUR,
+      fingerprint: `call ${call.to} ${call.value} ${call.data}`,
+      async recheck() {
+        const { spent, approved } = await measure();
+        if (spent <= outflow.spent && approved <= outflow.approved) return;
+        throw new RefusalError(
+          "The call would now cost more than when it was checked, so it was not signed.",
+        );
+      },
+    };
+  });
+  return { hash: entries.at(-1)?.hash as Hash };
+}
