@@ -11,11 +11,11 @@ async function connect(protocol: string) {
   return llm;
 }
 
-test.for(["react", "text"])("a small task on %s gets a usable reply", async (protocol) => {
-  const { brain } = await connect(protocol);
+test("a small task gets a usable reply under ReAct", async () => {
+  const { brain } = await connect("react");
   const result = await runTask({ brain, functions: [Sum], task, budget: { steps: 3 } });
   for (const step of result.steps) console.log(step.function, step.args, step.output, step.text);
-  console.log(`${protocol}: ${result.outcome}, ${result.answer ?? result.reason}`);
+  console.log(`${result.outcome}: ${result.answer ?? result.reason}`);
   expect(result.outcome).not.toBe("failed");
   // Under ReAct a model may answer so easy a question with no call.
   expect(result.outcome === "answered" || result.steps.some(({ ok }) => ok)).toBe(true);

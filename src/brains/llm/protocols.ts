@@ -71,7 +71,7 @@ const tools: Protocol = {
 const text: Protocol = {
   unit: "call, written as Name(arguments)",
   offer: (functions) => ({
-    instructions: readText("protocols/text", { functions: functions.map(describe).join("\n") }),
+    instructions: instruct("text", functions),
   }),
   read({ text, isCutOff }, { functions, wantsCandidates }) {
     if (isCutOff) throw new UsageError(CUT_OFF);
@@ -95,7 +95,7 @@ const text: Protocol = {
 const react: Protocol = {
   unit: 'line "Action: Name(arguments)" or "Answer: your answer"',
   offer: (functions) => ({
-    instructions: readText("protocols/react", { functions: functions.map(describe).join("\n") }),
+    instructions: instruct("react", functions),
   }),
   read({ text, isCutOff }, { functions, wantsCandidates }) {
     const reply = withoutThinking(text);
@@ -121,6 +121,17 @@ const react: Protocol = {
 };
 
 export const PROTOCOLS: Record<"tools" | "text" | "react", Protocol> = { tools, text, react };
+
+/** Small models copy the sample call, so it is a real one, and one that only reads. */
+function instruct(protocol: "text" | "react", functions: readonly FunctionSpec[]): string {
+  const sample = functions.find(
+    ({ effect, example }) => effect === "read" && example.includes("="),
+  );
+  return readText(`protocols/${protocol}`, {
+    sample: sample?.example ?? 'Name(first="text", second=2)',
+    functions: functions.map(describe).join("\n"),
+  });
+}
 
 function claimId(ids: Set<string>, wanted: string): string {
   let id = wanted;
