@@ -3,6 +3,16 @@ import { defineConfig } from "vitest/config";
 
 const source = (path: string) => fileURLToPath(new URL(path, import.meta.url));
 
+/** What runs a second time on Postgres: the store's tests, and enough of a life to meet every query. */
+const PORTABLE = [
+  "test/store/{lease,move}.test.ts",
+  "test/memory/*.test.ts",
+  "test/life/{trading,mind,operator}.test.ts",
+];
+const hasPostgres = Boolean(process.env.TEST_DATABASE_URL);
+if (!hasPostgres)
+  console.error("The Postgres half of the store's tests is skipped: TEST_DATABASE_URL is not set.");
+
 export default defineConfig({
   resolve: {
     alias: {
@@ -12,13 +22,25 @@ export default defineConfig({
     },
   },
   test: {
-    include: ["test/**/*.test.ts"],
-    exclude: ["test/model/**"],
     setupFiles: ["test/support/setup.ts"],
     // Files share a worker's modules and its anvil: importing viem anew costs more than most tests.
     isolate: false,
     maxWorkers: 3,
     testTimeout: 120_000,
     hookTimeout: 120_000,
+    projects: [
+      {
+        extends: true,
+        test: { name: "sqlite", include: ["test/**/*.test.ts"], exclude: ["test/model/**"] },
+      },
+      ...(hasPostgres
+        ? [
+            {
+              extends: true as const,
+              test: { name: "postgres", include: PORTABLE, env: { TEST_STORE: "postgres" } },
+            },
+          ]
+        : []),
+    ],
   },
 });

@@ -66,10 +66,13 @@ export const SETTINGS = {
     about: "The folder of the store, the log and the local chain.",
   },
   DATABASE_URL: {
-    type: is.text,
+    type: is.word(
+      "a URL that starts with postgres://, or unset for SQLite",
+      /^postgres(ql)?:\/\/\S+$/,
+    ),
     unset: "SQLite in DATA_DIR",
     secret: "url",
-    about: "Where the store is.",
+    about: "A Postgres database for the store, which many agents and machines can share.",
   },
   AGENT_NAME: {
     type: is.word("up to 64 letters, digits, dots, dashes and underscores", /^\w[\w.-]{0,63}$/),

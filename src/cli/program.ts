@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { Command, CommanderError, InvalidArgumentError } from "commander";
+import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
 import { BusyError, describeError, UsageError } from "../errors.js";
 import { packagePath } from "../paths.js";
 import { addSimulateCommand } from "./commands/simulateOptions.js";
@@ -106,9 +106,21 @@ function addCommands(program: Command, cli: Invocation): void {
 
   program
     .command("export")
-    .description("write the books as CSV")
+    .description("write the books as CSV, or the whole agent as JSON Lines")
+    .addOption(
+      new Option("--format <format>", "default: csv, unless --out ends in .jsonl").choices([
+        "csv",
+        "jsonl",
+      ]),
+    )
     .option("--out <file>", "default: standard output")
     .action(async (options) => (await import("./commands/export.js")).exportCommand(cli, options));
+
+  program
+    .command("import")
+    .description("add an agent from an export in JSON Lines to this store")
+    .argument("<file>", "from `export --format jsonl`")
+    .action(async (file) => (await import("./commands/import.js")).importCommand(cli, file));
 
   addPromptCommands(program.command("prompt"), cli);
   addOperatorCommands(program, cli);

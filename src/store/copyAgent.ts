@@ -1,53 +1,87 @@
-import { type Kysely, sql } from "kysely";
+import type { Kysely } from "kysely";
+import { isPostgres } from "./location.js";
 import type { Tables } from "./schema.js";
 
 type Row = Record<string, unknown>;
-type AnyDatabase = Kysely<Record<string, Row>>;
+
+/** Rows of one table, by the database's own column names and without their `agent`. */
+export type Chunk = { table: string; rows: Row[] };
 
 /** Within what SQLite and Postgres let one statement bind. */
 const VALUES_PER_CHUNK = 10_000;
 
+/** Without plugins, names stay as introspection gives them. */
+const bare = (db: Kysely<Tables>) => db.withoutPlugins() as unknown as Kysely<Record<string, Row>>;
+
+/** Every table that has an `agent` column, with how many of its rows make a chunk. */
+export async function listAgentTables(db: Kysely<Tables>): Promise<Map<string, number>> {
+  const tables = await bare(db).introspection.getTables();
+  const format = tables.find(({ name }) => name === "format");
+  const ours = tables.filter(
+    ({ columns, isView, schema }) =>
+      !isView && schema === format?.schema && columns.some(({ name }) => name === "agent"),
+  );
+  return new Map(
+    ours.map(({ name, columns }) => [name, Math.floor(VALUES_PER_CHUNK / columns.length)]),
+  );
+}
+
+/** Hands `use` all of one agent's rows, as they are at one moment. */
+export async function readAgent(
+  db: Kysely<Tables>,
+  { agent, use }: { agent: string; use(chunk: Chunk): Promise<void> },
+): Promise<void> {
+  const tables = await listAgentTables(db);
+  // SQLite reads from one snapshot anyway, and has no words for asking for it.
+  const reading = bare(db).transaction();
+  await (isPostgres(db) ? reading.setIsolationLevel("repeatable read") : reading).execute(
+    async (from) => {
+      for (const [table, size] of tables) {
+        // Either is a total order that holds for as long as the snapshot does.
+        const query = from
+          .selectFrom(table)
+          .selectAll()
+          .where("agent", "=", agent)
+          .orderBy(isPostgres(db) ? "ctid" : "rowid")
+          .limit(size);
+        for (let offset = 0; ; offset += size) {
+          const rows = await query.offset(offset).execute();
+          if (rows.length > 0) await use({ table, rows: rows.map(({ agent: _, ...row }) => row) });
+          if (rows.length < size) break;
+        }
+      }
+    },
+  );
+}
+
+export async function writeChunk(
+  db: Kysely<Tables>,
+  { agent, table, rows }: Chunk & { agent: string },
+): Promise<void> {
+  await bare(db)
+    .insertInto(table)
+    .values(rows.map((row) => ({ ...row, agent })))
+    .execute();
+}
+
+export async function deleteAgentRows(
+  db: Kysely<Tables>,
+  { agent, table }: { agent: string; table: string },
+): Promise<void> {
+  await bare(db).deleteFrom(table).where("agent", "=", agent).execute();
+}
+
 /**
- * Copies one agent's rows, as they are at one moment, from every table with an `agent` column into
- * another database of the same format. They go to the agent `as` (default: the same id), whose row
- * in `agents` is the caller's to make. All or nothing.
+ * Copies one agent into another database of the same format, all or nothing. Its rows go to the
+ * agent `as` (default: the same id), whose row in `agents` is the caller's to make.
  */
 export async function copyAgent(
   source: Kysely<Tables>,
   { agent, to, as = agent }: { agent: string; to: Kysely<Tables>; as?: string },
 ): Promise<void> {
-  // Without plugins, names stay as introspection gives them.
-  const bare = (db: Kysely<Tables>) => db.withoutPlugins() as unknown as AnyDatabase;
-  const tables = await bare(source).introspection.getTables();
-  const isSqlite = await sql`select sqlite_version()`.execute(source).then(
-    () => true,
-    () => false,
-  );
-  // SQLite reads from one snapshot anyway, and has no words for asking for it.
-  const reading = bare(source).transaction();
-  const snapshot = isSqlite ? reading : reading.setIsolationLevel("repeatable read");
-
-  await snapshot.execute((from) =>
-    bare(to)
-      .transaction()
-      .execute(async (into) => {
-        for (const { name, columns, isView } of tables) {
-          if (isView || !columns.some((column) => column.name === "agent")) continue;
-          const size = Math.floor(VALUES_PER_CHUNK / columns.length);
-          // Either is a total order that holds for as long as the snapshot does.
-          const query = from
-            .selectFrom(name)
-            .selectAll()
-            .where("agent", "=", agent)
-            .orderBy(isSqlite ? "rowid" : "ctid")
-            .limit(size);
-          for (let offset = 0; ; offset += size) {
-            const rows = await query.offset(offset).execute();
-            const copies = rows.map((row) => ({ ...row, agent: as }));
-            if (rows.length > 0) await into.insertInto(name).values(copies).execute();
-            if (rows.length < size) break;
-          }
-        }
-      }),
-  );
+  await to
+    .transaction()
+    .execute((into) =>
+      readAgent(source, { agent, use: (chunk) => writeChunk(into, { ...chunk, agent: as }) }),
+    );
 }

@@ -1,16 +1,24 @@
 import { type Kysely, sql } from "kysely";
+import { isPostgres } from "./location.js";
 import type { Tables } from "./schema.js";
 import type { Store } from "./store.js";
 
 export type MemoryKey = Pick<Tables["memories"], "kind" | "name" | "part" | "at">;
 
+/** Postgres refuses a vector over a megabyte, which a very long text could reach. */
+const VECTOR = sql.raw("to_tsvector('english', left(text, 300000))");
+
 /**
- * Indexes `memories` with FTS5. This file holds all of recall that is particular to SQLite.
+ * Indexes `memories`. This file holds all of recall that differs between the databases.
  *
- * `memory_keys` gives each row a number that outlives a `vacuum`, as its rowid would not. Neither
+ * On SQLite, `memory_keys` gives each row a number that outlives a `vacuum`, as its rowid would not. Neither
  * table has an `agent` column, so a copy of an agent skips them and the triggers fill them anew.
  */
 export async function createTextIndex(db: Kysely<unknown>): Promise<void> {
+  if (isPostgres(db)) {
+    await sql`create index memories_text on memories using gin (${VECTOR})`.execute(db);
+    return;
+  }
   const add = `
     insert into memory_keys (owner, kind, name, part) values (new.agent, new.kind, new.name, new.part);
     insert into memory_index (rowid, text) values (last_insert_rowid(), new.text);`;
@@ -36,6 +44,17 @@ export async function matchWords(
   { db, agent }: Store,
   { words, limit }: { words: readonly string[]; limit: number },
 ): Promise<MemoryKey[]> {
+  if (isPostgres(db)) {
+    return db
+      .selectFrom("memories")
+      .select(["kind", "name", "part", "at"])
+      .where("agent", "=", agent)
+      .where(sql<boolean>`${VECTOR} @@ plainto_tsquery('english', ${words.join(" ")})`)
+      .orderBy("at", "desc")
+      .orderBy("part", "desc")
+      .limit(limit)
+      .execute();
+  }
   const query = words.map((word) => `"${word.replaceAll('"', '""')}"`).join(" ");
   // A cross join keeps this order of tables, so that the search ends at the limit.
   const { rows } = await sql<MemoryKey>`

@@ -1,5 +1,7 @@
 import { randomUUID } from "node:crypto";
+import { sql } from "kysely";
 import { BusyError } from "../errors.js";
+import { isPostgres } from "./location.js";
 import { hasEnded, thisProcess } from "./processes.js";
 import type { Store } from "./store.js";
 
@@ -13,31 +15,35 @@ export type Lease = {
   release(): Promise<void>;
 };
 
+type LeaseOptions = {
+  wallet: string;
+  /** How long it outlasts its last renewal. Default: 90. */
+  seconds?: number | undefined;
+  /** Ends the renewals, so that work which ignores it cannot hold the wallet for ever. */
+  signal?: AbortSignal | undefined;
+};
+
 /** Takes the wallet's lease, at once from a dead process on this machine, or throws `BusyError`. */
 export async function takeLease(
   store: Store,
-  {
-    wallet,
-    seconds = 90,
-    signal,
-  }: {
-    wallet: string;
-    seconds?:
-      | number
-      | undefined /** Ends the renewals, so that work which ignores it cannot hold the wallet for ever. */;
-    signal?: AbortSignal | undefined;
-  },
+  { wallet, seconds = 90, signal }: LeaseOptions,
 ): Promise<Lease> {
   const token = randomUUID();
-  const expiry = () => Date.now() + seconds * 1000;
+  // Machines that share a database do not share a clock, so they all go by the database's.
+  const inMs = (ms: number) =>
+    isPostgres(store.db)
+      ? sql<number>`(extract(epoch from clock_timestamp()) * 1000)::bigint + ${ms}`
+      : sql<number>`${Date.now() + ms}`;
+  const expiry = () => inMs(Math.round(seconds * 1000));
 
   await store.transaction(async ({ db }) => {
     const holder = await db
       .selectFrom("leases")
       .selectAll()
+      .select(inMs(0).as("now"))
       .where("wallet", "=", wallet)
       .executeTakeFirst();
-    const isFree = !holder || holder.expiresAt < Date.now() || hasEnded(holder);
+    const isFree = !holder || holder.expiresAt < holder.now || hasEnded(holder);
     const ours = { wallet, token, ...thisProcess(), expiresAt: expiry() };
     const taken =
       isFree &&
@@ -48,7 +54,8 @@ export async function takeLease(
           conflict
             .column("wallet")
             .doUpdateSet(ours)
-            .where("leases.token", "=", holder?.token ?? ""),
+            .where("leases.token", "=", holder?.token ?? "")
+            .where("leases.expiresAt", "=", holder?.expiresAt ?? 0),
         )
         .returning("token")
         .executeTakeFirst());

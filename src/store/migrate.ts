@@ -9,6 +9,8 @@ import { createMoney } from "./migrations/money.js";
 /** A store's format version is how many of these it has had. Released ones never change. */
 const migrations = [[createCore, createHistory, createMemory, createMoney, createMarkets]];
 
+export const FORMAT = migrations.length;
+
 type Format = { format: { id: number; version: number } };
 
 /**
@@ -20,10 +22,13 @@ export async function migrate(database: Kysely<unknown>): Promise<void> {
   const readVersion = async (from: Kysely<Format>) =>
     (await from.selectFrom("format").select("version").executeTakeFirst())?.version ?? 0;
 
-  await sql`create table if not exists format (id integer primary key, version integer not null)`.execute(
-    db,
-  );
-  const found = await readVersion(db);
+  const found = await readVersion(db).catch(async (error) => {
+    if (error instanceof TardigradeError) throw error;
+    const create = sql`create table if not exists format (id integer primary key, version integer not null)`;
+    // On Postgres, the loser of a race to create it gets an error in spite of `if not exists`.
+    await create.execute(db).catch(() => create.execute(db));
+    return readVersion(db);
+  });
   if (found === migrations.length) return;
   if (found > migrations.length) {
     throw new TardigradeError(

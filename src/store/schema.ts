@@ -12,6 +12,8 @@ type Owned = { agent: string };
 
 export type Tables = {
   agents: { id: string; name: string; network: string; address: Address; createdAt: Milliseconds };
+  /** Which agent spends from each live wallet. */
+  wallets: { address: Address; owner: string };
   leases: {
     wallet: string;
     token: string;

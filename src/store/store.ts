@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { CamelCasePlugin, Kysely } from "kysely";
 import type { Address } from "viem";
 import { TardigradeError, UsageError } from "../errors.js";
+import { isPostgresUrl } from "./location.js";
 import { migrate } from "./migrate.js";
 import type { Tables } from "./schema.js";
 import { sqliteDialect } from "./sqlite.js";
@@ -17,7 +18,7 @@ export type Store = {
 };
 
 type OpenStoreOptions = {
-  /** A SQLite file, or `:memory:`. */
+  /** A SQLite file, `:memory:`, or a `postgres://` URL. */
   location: string;
   name: string;
   network: string;
@@ -27,14 +28,25 @@ type OpenStoreOptions = {
 
 /** Opens the books of the agent `name` on `network`, and refuses those of another wallet. */
 export async function openStore(options: OpenStoreOptions): Promise<Store> {
-  const db = new Kysely<Tables>({
-    dialect: sqliteDialect(options.location),
-    plugins: [new CamelCasePlugin()],
-  });
+  const db = await openDatabase(options.location);
   try {
-    await migrate(db as unknown as Kysely<unknown>);
     const { id, address } = await findAgent(db, options);
     return bind(db, id, address);
+  } catch (error) {
+    await db.destroy();
+    throw error;
+  }
+}
+
+/** Opens a database for all of its agents, and brings it to the current format. */
+export async function openDatabase(location: string): Promise<Kysely<Tables>> {
+  const dialect = isPostgresUrl(location)
+    ? (await import("./postgres.js")).postgresDialect(location)
+    : sqliteDialect(location);
+  const db = new Kysely<Tables>({ dialect, plugins: [new CamelCasePlugin()] });
+  try {
+    await migrate(db as unknown as Kysely<unknown>);
+    return db;
   } catch (error) {
     await db.destroy();
     throw error;

@@ -1,6 +1,7 @@
 import type { Address } from "viem";
 import { UsageError } from "../errors.js";
 import type { Settings } from "../settings.js";
+import { takeOwnership } from "../store/owners.js";
 import { paused } from "../wallet/journal.js";
 import { locateStore, openAgentStore } from "./agentStore.js";
 import { isSameClaim, moveClaim, toClaimant } from "./claim.js";
@@ -30,6 +31,7 @@ export async function adoptWallet(settings: Settings): Promise<Adoption> {
   const store = await openAgentStore(settings, { location, address });
   try {
     const { claim, address } = toClaimant(store, { location, name: settings.AGENT_NAME });
+    await takeOwnership(store);
     const found = moveClaim({ claim, address });
     const holder = found === "damaged" ? undefined : found;
     const changed = !holder || !isSameClaim(holder, claim);

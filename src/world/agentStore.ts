@@ -1,19 +1,14 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Address } from "viem";
-import { UsageError } from "../errors.js";
 import type { Settings } from "../settings.js";
 import { openStore, type Store } from "../store/store.js";
 
 export function locateStore({ DATA_DIR, DATABASE_URL }: Settings): string {
-  if (DATABASE_URL)
-    throw new UsageError(
-      "DATABASE_URL is not supported yet. Unset it: the store is SQLite, in DATA_DIR.",
-    );
   // Wherever the folder is put, git is to leave it alone.
   if (mkdirSync(DATA_DIR, { recursive: true, mode: 0o700 }))
     writeFileSync(join(DATA_DIR, ".gitignore"), "*\n");
-  return join(DATA_DIR, "tardigrade.db");
+  return DATABASE_URL ?? join(DATA_DIR, "tardigrade.db");
 }
 
 /** The books of the agent that the settings name. */

@@ -12,6 +12,7 @@ import type { Address } from "viem";
 import { z } from "zod";
 import { createOnce } from "../createOnce.js";
 import { describeError, RefusalError, TardigradeError } from "../errors.js";
+import { describeLocation, isPostgresUrl } from "../store/location.js";
 import type { Store } from "../store/store.js";
 
 const claimSchema = z.object({ store: z.string(), name: z.string(), agent: z.string() });
@@ -23,10 +24,11 @@ export type Claim = z.infer<typeof claimSchema>;
 type Claimant = { address: Address; claim: Claim };
 
 export function toClaimant(
-  { address, agent }: Store,
+  { address, agent }: Pick<Store, "address" | "agent">,
   { location, name }: { location: string; name: string },
 ): Claimant {
-  return { address, claim: { store: realpathSync(location), name, agent } };
+  const store = isPostgresUrl(location) ? describeLocation(location) : realpathSync(location);
+  return { address, claim: { store, name, agent } };
 }
 
 /** Claims the wallet if no store has, and refuses if another has. */

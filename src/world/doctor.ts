@@ -7,6 +7,7 @@ import { describeSender } from "../life/notify.js";
 import { type Functions, listFunctions } from "../life/selectFunctions.js";
 import { createScrubber } from "../secrets.js";
 import type { Settings } from "../settings.js";
+import { describeLocation, isPostgres } from "../store/location.js";
 import { DamagedStoreError } from "../store/sqlite.js";
 import { isoTime } from "../time.js";
 import { paused } from "../wallet/journal.js";
@@ -101,13 +102,15 @@ async function checkStore(
   { store, habitat }: Life,
   { location }: { location: string },
 ): Promise<Finding> {
-  const { rows } = await sql<{ integrityCheck: string }>`pragma integrity_check(1)`.execute(
-    store.db,
-  );
-  const verdict = rows[0]?.integrityCheck;
-  if (verdict !== "ok") throw new DamagedStoreError(location, `${verdict}`);
+  if (!isPostgres(store.db)) {
+    const { rows } = await sql<{ integrityCheck: string }>`pragma integrity_check(1)`.execute(
+      store.db,
+    );
+    const verdict = rows[0]?.integrityCheck;
+    if (verdict !== "ok") throw new DamagedStoreError(location, `${verdict}`);
+  }
   await habitat.assertHome?.(store);
-  const text = `${location} is whole, and belongs to ${store.address}.`;
+  const text = `${describeLocation(location)} is whole, and belongs to ${store.address}.`;
   return (await paused.get(store)) ? warning(`${text} It is paused until resume.`) : ok(text);
 }
 

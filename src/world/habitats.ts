@@ -5,6 +5,7 @@ import { createOnce } from "../createOnce.js";
 import { TardigradeError, UsageError } from "../errors.js";
 import type { Habitat } from "../life/life.js";
 import type { Settings } from "../settings.js";
+import { assertOwner } from "../store/owners.js";
 import type { Store } from "../store/store.js";
 import { locateStore } from "./agentStore.js";
 import { assertClaim, claimWallet, toClaimant } from "./claim.js";
@@ -31,7 +32,10 @@ function liveHabitat(settings: Settings): Home {
   return {
     address: account?.address,
     demonstrates: false,
-    assertHome: async (store) => assertClaim(identify(store)),
+    async assertHome(store) {
+      assertClaim(identify(store));
+      await assertOwner(store, { claim: false });
+    },
     getSigner() {
       if (!account) {
         throw new UsageError(
@@ -50,6 +54,8 @@ function liveHabitat(settings: Settings): Home {
     },
     async open({ purpose, store }) {
       if (purpose !== "read") {
+        assertClaim(identify(store));
+        await assertOwner(store, { claim: true });
         claimWallet(identify(store));
         spender = store;
       }

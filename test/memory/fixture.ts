@@ -3,9 +3,10 @@ import { onTestFinished } from "vitest";
 import type { Step } from "../../src/engine/events.js";
 import { ensurePrompt } from "../../src/memory/prompt.js";
 import { openStore, type Store } from "../../src/store/store.js";
+import { createLocation } from "../support/postgres.js";
 
 export async function openMemory(): Promise<Store> {
-  const options = { location: ":memory:", name: "default", network: "local" };
+  const options = { location: await createLocation(), name: "default", network: "local" };
   const store = await openStore({ ...options, address: zeroAddress });
   onTestFinished(store.close);
   await ensurePrompt(store, { text: "Born." });

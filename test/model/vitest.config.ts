@@ -10,13 +10,14 @@ if (!process.env.OPENAI_BASE_URL || !process.env.MODEL) {
   process.exit(2);
 }
 
+const { projects: _, ...shared } = base.test ?? {};
+
 export default defineConfig({
   ...base,
   root: fileURLToPath(new URL("../..", import.meta.url)),
   test: {
-    ...base.test,
+    ...shared,
     include: ["test/model/*.test.ts"],
-    exclude: [],
     // A local server has one prompt cache, which two files at once would keep evicting.
     maxWorkers: 1,
     disableConsoleIntercept: true,

@@ -9,6 +9,7 @@ import { type AgentEvent, type AgentOptions, createAgent, parseSettings } from "
 import { DAY } from "../../src/time.js";
 import type { MarketOptions } from "../../src/world/createMarket.js";
 import type { LocalChain } from "../../src/world/localChain.js";
+import { createDatabase, isOnPostgres } from "./postgres.js";
 
 type Options = Partial<Pick<AgentOptions, "brain" | "functions">> & {
   env?: Record<string, string>;
@@ -32,6 +33,7 @@ export async function createFixture(
     RPC_URL: chain.url,
     PRIVATE_KEY: key,
     DATA_DIR: directory,
+    DATABASE_URL: isOnPostgres ? await createDatabase() : "",
     // Most tests are about something else, and ask for these two when they want them.
     EXPLORE_SHARE: "1",
     SAVINGS: "off",

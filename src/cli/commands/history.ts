@@ -4,7 +4,7 @@ import type { Agent } from "../../life/agent.js";
 import type { Invocation } from "../invocation.js";
 import type { Screen } from "../output.js";
 import { clip, sections, showTime, table } from "../views/layout.js";
-import { viewStep } from "../views/waking.js";
+import { viewEvent, viewStep } from "../views/waking.js";
 import { withAgent } from "../withAgent.js";
 
 type Wakings = Awaited<ReturnType<Agent["history"]["list"]>>;
@@ -41,11 +41,16 @@ function viewWakings(wakings: Wakings, { paint, width }: Screen): string {
 
 function viewTrace(trace: Trace, screen: Screen): string {
   const { id, startedAt, outcome, brain, promptVersion, task, answer, steps } = trace;
+  const eventsBefore = (step: number) =>
+    trace.events.filter((event) => event.step === step).map((event) => viewEvent(event, screen));
   const title = screen.paint("bold", `Waking ${id}: ${outcome ?? "unfinished"}`);
   return sections(
     `${title}\n${showTime(startedAt)} UTC, ${brain} brain, prompt version ${promptVersion}`,
     task && `Task: ${task}`,
-    steps.map((step) => viewStep(step, screen)).join("\n"),
+    [
+      ...steps.flatMap((step, index) => [...eventsBefore(index + 1), viewStep(step, screen)]),
+      ...eventsBefore(steps.length + 1),
+    ].join("\n"),
     answer && `Answer: ${answer}`,
   );
 }

@@ -8,6 +8,10 @@ export async function createCore(db: Kysely<unknown>): Promise<void> {
     key: ["name", "network"],
     indexes: [["id"]],
   });
+  await createTable(db, "wallets", {
+    columns: { address: "text", owner: "text" },
+    key: ["address"],
+  });
   await createTable(db, "leases", {
     columns: {
       wallet: "text",

@@ -1,0 +1,41 @@
+import { RefusalError } from "../errors.js";
+import type { Store } from "./store.js";
+
+/**
+ * Refuses unless this agent is the one, of all in its database, that spends from its wallet. With
+ * `claim` it becomes that one if there is none. Machines that share a database share no home folder.
+ */
+export async function assertOwner(
+  { db, agent, address }: Store,
+  { claim }: { claim: boolean },
+): Promise<void> {
+  if (claim)
+    await db
+      .insertInto("wallets")
+      .values({ address, owner: agent })
+      .onConflict((conflict) => conflict.doNothing())
+      .execute();
+  const other = await db
+    .selectFrom("wallets")
+    .innerJoin("agents", "agents.id", "wallets.owner")
+    .select("name")
+    .where("wallets.address", "=", address)
+    .where("owner", "<>", agent)
+    .executeTakeFirst();
+  if (!other) return;
+  throw new RefusalError(
+    `The wallet ${address} belongs to the agent "${other.name}" in this store. Use that AGENT_NAME, give this agent a key of its own, or run \`tardigrade adopt\` to move the wallet here.`,
+  );
+}
+
+export async function takeOwnership({
+  db,
+  agent,
+  address,
+}: Pick<Store, "db" | "agent" | "address">): Promise<void> {
+  await db
+    .insertInto("wallets")
+    .values({ address, owner: agent })
+    .onConflict((conflict) => conflict.column("address").doUpdateSet({ owner: agent }))
+    .execute();
+}

@@ -1,0 +1,54 @@
+import { randomBytes } from "node:crypto";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { sql } from "kysely";
+import { expect, onTestFinished, test } from "vitest";
+import { DamagedStoreError } from "../../src/store/sqlite.js";
+import { openStore } from "../../src/store/store.js";
+import { createFixture } from "../support/agent.js";
+import { useChain } from "../support/chain.js";
+import { createTempFolder } from "../support/cli.js";
+import { FRIEND } from "../wallet/fixture.js";
+
+const chain = useChain();
+
+async function open(location = ":memory:") {
+  const store = await openStore({ location, name: "default", network: "gnosis", address: FRIEND });
+  onTestFinished(() => store.close());
+  return store;
+}
+
+test.for<[string, (bytes: Buffer) => Buffer]>([
+  ["truncated to zero", (bytes) => bytes.subarray(0, 0)],
+  ["truncated to half", (bytes) => bytes.subarray(0, bytes.length / 2)],
+  ["short of its last bytes", (bytes) => bytes.subarray(0, -1000)],
+  ["overwritten with noise", (bytes) => randomBytes(bytes.length)],
+])("row 27: a store that is %s is refused and kept", async ([, damage]) => {
+  const fixture = await createFixture(chain, {
+    env: { ALLOWED_RECIPIENTS: FRIEND, MAX_DAILY_XDAI: "1" },
+  });
+  const agent = await fixture.open();
+  expect((await agent.call(`SendXDAI("${FRIEND}", 1)`)).ok).toBe(true);
+  await agent.close();
+
+  // A copy, because libsql holds a closed file open until its statements are collected.
+  const DATA_DIR = createTempFolder();
+  const path = join(DATA_DIR, "tardigrade.db");
+  const damaged = damage(readFileSync(agent.identity.store));
+  writeFileSync(path, damaged);
+  for (let restarts = 0; restarts < 2; restarts++)
+    await expect(fixture.open({ env: { DATA_DIR } })).rejects.toThrow(DamagedStoreError);
+  expect(readFileSync(path).equals(damaged)).toBe(true);
+});
+
+test("a log without its file is not taken for a new store", async () => {
+  const path = join(createTempFolder(), "tardigrade.db");
+  writeFileSync(`${path}-wal`, "pages");
+  await expect(open(path)).rejects.toThrow(DamagedStoreError);
+});
+
+test("a store from a later version is refused", async () => {
+  const path = join(createTempFolder(), "tardigrade.db");
+  await sql`update format set version = 999`.execute((await open(path)).db);
+  await expect(open(path)).rejects.toThrow("Upgrade Tardigrade");
+});
