@@ -13,6 +13,7 @@ import {
 } from "../memory/prompt.js";
 import { callByHand } from "./callByHand.js";
 import { usualBrain } from "./chooseBrains.js";
+import { type Connection, connectBrain } from "./connectBrain.js";
 import type { Life } from "./life.js";
 import { hasModel } from "./models.js";
 import { pause, resume } from "./pause.js";
@@ -40,6 +41,8 @@ export type Agent = {
   wake(options?: WakeOptions): Promise<Waking>;
   /** One Function by hand, such as `"Sum(2, 3)"`, through the same guard. */
   call(text: string, options?: { signal?: AbortSignal | undefined }): Promise<Result>;
+  /** For an MCP client, which is held to a brain's limits. By default it cannot spend. */
+  connect(options?: { allowSpend?: boolean | undefined }): Promise<Connection>;
   status(): Promise<Status>;
   /** Wakes on `SCHEDULE` until `signal` aborts. A waking that fails or throws does not end it. */
   schedule(options: {
@@ -93,6 +96,7 @@ export async function assembleAgent(
     },
     wake: (options = {}) => wake(life, options),
     call: (text, options) => callByHand(life, { text, ...options }),
+    connect: (options = {}) => connectBrain(life, options),
     status: () =>
       using(openReading(life), async ({ omen }) => toStatus(life, await readStanding(omen))),
     schedule: ({ signal, onWaking, onError = () => {} }) =>
