@@ -18,7 +18,9 @@ const isCurrent = Object.entries(readPackages("package-lock.json")).every(
 
 if (!isCurrent) {
   console.error("Installing the locked dependencies. This happens once.");
-  const { status } = spawnSync("npm ci --include=dev --ignore-scripts --no-audit --no-fund", {
+  // npm hands its own flags down, and `npm pack --dry-run` or `npm install -g` may be the caller.
+  const flags = "--include=dev --ignore-scripts --no-audit --no-fund --no-dry-run --no-global";
+  const { status } = spawnSync(`npm ci ${flags}`, {
     cwd: fileURLToPath(root),
     shell: true,
     stdio: ["ignore", 2, 2],

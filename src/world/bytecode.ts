@@ -8,16 +8,15 @@ import { packagePath } from "../paths.js";
 type Published = Record<"conditionalTokens" | "factory" | "wxdai" | "realitio" | "multicall3", Hex>;
 
 const require = createRequire(import.meta.url);
-const readJson = (path: string) => JSON.parse(readFileSync(path, "utf8"));
+const readJson = (path: string | URL) => JSON.parse(readFileSync(path, "utf8"));
 
 /** The creation code of everything on a local chain, keyed like `contracts` in gnosis.ts. */
 export function readBytecode(): Published & Record<"oracle" | "sdai" | "sdaiAdapter", Hex> {
   const standIn = (name: string): Hex =>
     readJson(packagePath("contracts", `${name}.json`)).bytecode;
-  const built = packagePath("dist", "bytecode.json");
-  const published: Published = existsSync(built)
-    ? readJson(built).bytecode
-    : readBytecodeFromPackages();
+  // Only compiled code finds this file, so the sources never run on a stale build's.
+  const built = new URL("../../bytecode.json", import.meta.url);
+  const published: Published = existsSync(built) ? readJson(built) : readBytecodeFromPackages();
   return {
     ...published,
     oracle: standIn("OracleProxy"),
