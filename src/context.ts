@@ -1,4 +1,4 @@
-import type { Address, PublicClient } from "viem";
+import type { Abi, Address, PublicClient } from "viem";
 
 export type Outcome = "yes" | "no";
 
@@ -120,10 +120,24 @@ export type Context = {
   chain: Pick<PublicClient, "getBalance" | "getBlock" | "getLogs" | "readContract">;
   wallet: {
     address: Address;
+    /** `ALLOWED_CONTRACTS`, and `ALLOWED_RECIPIENTS` with `OPERATOR_ADDRESS`. Checksummed. */
+    allowed: { contracts: readonly Address[]; recipients: readonly Address[] };
     /** Of the agent, or of another `address`. */
     getBalances(address?: Address): Promise<Balances>;
     /** Sends xDAI to an approved recipient. */
     send(options: { to: Address; amount: bigint }): Promise<{ hash: `0x${string}` }>;
+    /**
+     * Calls a contract in `ALLOWED_CONTRACTS`, and waits until that is mined. The call is simulated
+     * first, and refused if it would spend or approve more than the Function's `maxCost`.
+     */
+    writeContract(options: {
+      address: Address;
+      abi: Abi | readonly unknown[];
+      functionName: string;
+      args?: readonly unknown[] | undefined;
+      /** In wei. Default: 0. */
+      value?: bigint | undefined;
+    }): Promise<{ hash: `0x${string}` }>;
   };
   markets: {
     /** Markets that can be bought now: best matches of `query` first, else soonest to close. */

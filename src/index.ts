@@ -2,6 +2,7 @@ import type { Llm } from "./brains/llm/createLlm.js";
 import type { Agent } from "./life/agent.js";
 import type { Settings } from "./settings.js";
 import type { AgentOptions } from "./world/createAgent.js";
+import type { Environment, EnvironmentOptions } from "./world/simulation/environment.js";
 
 export { z } from "zod";
 export { formatXdai, parseXdai, showXdai } from "./amounts.js";
@@ -28,12 +29,13 @@ export { runTask, type TaskOptions } from "./engine/runTask.js";
 export type { Judge } from "./engine/verification.js";
 export { BusyError, RefusalError } from "./errors.js";
 export type { AgentEvent } from "./life/events.js";
+export { type AbiOptions, functionsFromAbi } from "./life/functionsFromAbi.js";
 export type { Status } from "./life/status.js";
 export type { Waking } from "./life/wake.js";
 export { evmAddress, shareAmount, xdaiAmount } from "./schemas.js";
 export { loadSettings, parseSettings, type Settings } from "./settings.js";
 export { readText } from "./texts.js";
-export type { Agent, AgentOptions };
+export type { Agent, AgentOptions, Environment, EnvironmentOptions };
 
 /**
  * Opens an agent. Close it when you are done.
@@ -58,4 +60,17 @@ export async function createAgent(options: AgentOptions): Promise<Agent> {
  */
 export async function createLlm(settings: Settings): Promise<Llm | undefined> {
   return (await import("./brains/llm/createLlm.js")).createLlm(settings);
+}
+
+/**
+ * A simulated world that your own code plays, one call at a time. Close it when you are done.
+ *
+ * @example
+ * const world = await createEnvironment({ functions: FAMILIES });
+ * await world.reset({ seed: 1 });
+ * const { reward, done } = await world.step("Stop()");
+ * await world.close();
+ */
+export async function createEnvironment(options: EnvironmentOptions): Promise<Environment> {
+  return (await import("./world/simulation/environment.js")).createEnvironment(options);
 }

@@ -1,1 +1,33 @@
+import { CORE_FUNCTIONS } from "../functions/index.js";
+import type { TestAgent, TestAgentOptions } from "./world/testAgent.js";
+import type { TestChain } from "./world/testChain.js";
+
 export { scriptedBrain } from "./brains/scripted.js";
+export type { TestAgent, TestAgentOptions, TestChain };
+
+/**
+ * An agent with a throwaway key and 10 xDAI, on a chain of its own. Its store is in memory.
+ *
+ * @example
+ * const { agent, chain, close } = await createTestAgent({ functions: [Hypotenuse] });
+ * const { data } = await agent.call("Hypotenuse(5, 12)");
+ * await close();
+ */
+export async function createTestAgent(options: TestAgentOptions): Promise<TestAgent> {
+  const given = new Set(options.functions.map(({ name }) => name));
+  const functions = [
+    ...CORE_FUNCTIONS.filter(({ name }) => !given.has(name)),
+    ...options.functions,
+  ];
+  return (await import("./world/testAgent.js")).createTestAgent({ ...options, functions });
+}
+
+/**
+ * A chain before its agent, to deploy a contract whose address the Functions or the settings need.
+ * `fork` is the URL of a Gnosis RPC. Stop it when you are done.
+ */
+export async function startTestChain(
+  options: { fork?: string | undefined } = {},
+): Promise<TestChain> {
+  return (await import("./world/testChain.js")).startTestChain(options);
+}

@@ -38,6 +38,12 @@ export abstract class AgentFunction {
   /** Annotate the second argument as `Context`. What it throws, the model reads. */
   abstract call(args: never, context: never): unknown;
 
+  /**
+   * The most that one call may cost, in wei, gas apart. All its payments together are held to it,
+   * and `wallet.writeContract` needs it. Default: only the operator's limits.
+   */
+  maxCost?(args: never): bigint;
+
   /** Words what `call` returned for the model. Default: a string as it is, else compact JSON. */
   format?(data: never): string;
 

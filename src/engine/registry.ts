@@ -35,25 +35,29 @@ export type Registry = {
 
 export type RegistryOptions = {
   /** Builds the second argument of a Function's `call`. */
-  context(options: { effect: Effect; signal: AbortSignal }): unknown;
+  context(options: { effect: Effect; signal: AbortSignal; maxCost?: bigint | undefined }): unknown;
+  /** The context is only a sketch, so a Function whose `isAvailable` trips on it is offered. */
+  isSketch?: boolean | undefined;
   /** Removes secrets from a text. */
   scrub?: ((text: string) => string) | undefined;
   /** Default: 6000. */
   maxOutputChars?: number | undefined;
 };
 
+const schemas = new WeakMap<FunctionClass, Schema>();
+
 type Entry = { instance: AgentFunction; spec: FunctionSpec & { schema: Schema } };
 
 /** Throws `UsageError` for a duplicate name, or an example that fails its own schema. */
 export function createRegistry(
   classes: readonly FunctionClass[],
-  { context, scrub = String, maxOutputChars = 6000 }: RegistryOptions,
+  { context, isSketch = false, scrub = String, maxOutputChars = 6000 }: RegistryOptions,
 ): Registry {
   const all = classes.map(register);
   const twin = classes.find(({ name }, i) => classes.findIndex((c) => c.name === name) < i);
   if (twin) throw new UsageError(`Two Functions are named ${twin.name}. Rename one of them.`);
   const probe = () => context({ effect: "read", signal: new AbortController().signal }) as never;
-  const offered = all.filter(({ instance }) => instance.isAvailable?.(probe()) ?? true);
+  const offered = all.filter((entry) => isOffered(entry, { probe, isSketch }));
   const entries = new Map(offered.map((entry) => [entry.spec.name, entry]));
 
   const word = (text: string) => clip(scrub(text), maxOutputChars);
@@ -83,8 +87,9 @@ export function createRegistry(
     const { signal, release } = startDeadline(instance.timeout, parent);
     try {
       if (signal.aborted) return fail("timeout", `${name} was not started: the time is up.`);
+      const maxCost = declareCost(instance, args);
       const work = Promise.resolve(
-        instance.call(args as never, context({ effect, signal }) as never),
+        instance.call(args as never, context({ effect, signal, maxCost }) as never),
       );
       // Walking away from a payment would not stop it, only hide how it ended.
       return succeed(instance, await (effect === "spend" ? work : untilAborted(work, signal)));
@@ -148,13 +153,43 @@ function register(Class: FunctionClass): Entry {
     if (typeof instance.call !== "function") throw new UsageError("Give it a call method.");
     if (!["read", "write", "spend"].includes(effect))
       throw new UsageError('Its effect must be "read", "write" or "spend".');
+    if (instance.maxCost !== undefined && typeof instance.maxCost !== "function")
+      throw new UsageError("Its maxCost must be a method that returns wei.");
+    if (instance.maxCost && effect !== "spend")
+      throw new UsageError('It has a maxCost, so its effect must be "spend".');
+    const schema = schemas.get(Class) ?? toSchema(parameters);
+    schemas.set(Class, schema);
     const example = formatCall(name, toJson(instance.example) as Record<string, unknown>);
-    const spec = { name, description, effect, example, schema: toSchema(parameters) };
+    const spec = { name, description, effect, example, schema };
     checkExample({ instance, spec });
     return { instance, spec };
   } catch (cause) {
     throw new UsageError(`Function ${name} is not usable. ${describeError(cause)}`, { cause });
   }
+}
+
+function isOffered(
+  { instance, spec }: Entry,
+  { probe, isSketch }: { probe(): never; isSketch: boolean },
+): boolean {
+  try {
+    const answer: unknown = instance.isAvailable?.(probe()) ?? true;
+    if (!(answer instanceof Promise)) return Boolean(answer);
+    answer.catch(() => {});
+    throw new UsageError("It must not be async.");
+  } catch (cause) {
+    if (isSketch) return true;
+    const problem = `Its isAvailable failed: ${describeError(cause)}`;
+    throw new UsageError(`Function ${spec.name} is not usable. ${problem}`, { cause });
+  }
+}
+
+/** A declaration that cannot be read must not pass for none, which would bind nothing. */
+function declareCost(instance: AgentFunction, args: unknown): bigint | undefined {
+  if (!instance.maxCost) return undefined;
+  const cost: unknown = instance.maxCost(args as never);
+  if (typeof cost === "bigint" && cost >= 0n) return cost;
+  throw new UsageError("Its maxCost must return wei as a bigint, 0n or more. It did not run.");
 }
 
 function checkExample(entry: Entry): void {

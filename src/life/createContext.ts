@@ -1,4 +1,4 @@
-import { getAddress } from "viem";
+import { encodeFunctionData, getAddress } from "viem";
 import type { Context } from "../context.js";
 import type { Effect } from "../engine/function.js";
 import { createRegistry, type Registry } from "../engine/registry.js";
@@ -13,8 +13,11 @@ import { sell } from "../markets/sell.js";
 import { toView } from "../markets/vet.js";
 import { DAY } from "../time.js";
 import { readAccount, worth } from "../wallet/account.js";
+import { callContract } from "../wallet/callContract.js";
+import { listAllowed } from "../wallet/guard.js";
 import type { Payer } from "../wallet/payment.js";
 import { send } from "../wallet/send.js";
+import { holdToDeclared } from "./declaredCost.js";
 import { getTrackRecords, predict, sizeBet } from "./forecasting.js";
 import type { Life } from "./life.js";
 import { createMemoryContext } from "./memoryContext.js";
@@ -39,12 +42,17 @@ export function createLifeRegistry(life: Life, access: Access): Registry {
   });
 }
 
-function createContext(
-  life: Life,
-  { effect, signal, access }: { effect: Effect; signal: AbortSignal; access: Access },
-): Context {
+type Options = {
+  effect: Effect;
+  signal: AbortSignal;
+  maxCost?: bigint | undefined;
+  access: Access;
+};
+
+function createContext(life: Life, { effect, signal, maxCost, access }: Options): Context {
   const { store, settings } = life;
   const { payer, thinker } = access;
+  const claim = holdToDeclared(maxCost);
   const getOmen = () => access.getOmen(effect);
   const getTime = async () => (await (await getOmen()).rpc.getHead()).time;
 
@@ -75,6 +83,7 @@ function createContext(
     },
     wallet: {
       address: store.address,
+      allowed: listAllowed(settings),
       async getBalances(address = store.address) {
         const { rpc } = await getOmen();
         const { xdai, wxdai, sdai, sdaiRate } = await readAccount(rpc, {
@@ -84,7 +93,23 @@ function createContext(
         return { xdai, wxdai, savings: worth(sdai, sdaiRate) };
       },
       send: ({ to, amount }) =>
-        spending(({ wallet }) => send(wallet, { payer, to: getAddress(to), amount })),
+        spending(({ wallet }) => {
+          claim({ spent: amount });
+          return send(wallet, { payer, to: getAddress(to), amount });
+        }),
+      writeContract: ({ address, abi, functionName, args = [], value = 0n }) =>
+        spending(({ wallet, omen }) => {
+          if (maxCost === undefined) {
+            throw new RefusalError(
+              "To write to a contract, this Function must declare `maxCost(args)`: the most that it may cost, in wei.",
+            );
+          }
+          const data = encodeFunctionData({ abi, functionName, args });
+          return callContract(
+            { wallet, rpc: omen.rpc, limits: settings },
+            { payer, claim, self: store.address, call: { to: getAddress(address), data, value } },
+          );
+        }),
     },
     markets: {
       async search({ query, limit = 10 } = {}) {
@@ -101,7 +126,11 @@ function createContext(
         ),
       getSettledBets: async ({ days }) =>
         getSettledBets(store, { since: Math.floor((await getTime()) - days * DAY) }),
-      buy: (order) => spending((session) => buy(session.as(payer), order)),
+      buy: (order) =>
+        spending((session) => {
+          claim({ spent: order.amount });
+          return buy(session.as(payer), order);
+        }),
       sell: (order) =>
         spending(async (session) => {
           const trade = await sell(session.as(payer), order);

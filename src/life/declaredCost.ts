@@ -1,22 +1,26 @@
-import { formatXdai } from "../amounts.js";
+import { formatXdai, max } from "../amounts.js";
 import { RefusalError } from "../errors.js";
-import type { Outflow } from "../wallet/simulateCall.js";
+import type { Outflow } from "../wallet/readOutflow.js";
+
+const KINDS = ["spent", "approved", "wrapped"] as const;
 
 /**
  * Holds all the payments of one call of a Function to the `maxCost` that it declared. What is
- * spent and what is approved each have that much, since paying in a token takes both.
+ * wrapped, approved and spent each have that much, since paying in a token takes all three.
  */
-export function holdToDeclared(maxCost: bigint | undefined): (outflow: Outflow) => void {
-  const total = { spent: 0n, approved: 0n };
+export function holdToDeclared(maxCost: bigint | undefined): (outflow: Partial<Outflow>) => void {
+  let total: Outflow = { spent: 0n, approved: 0n, wrapped: 0n };
   return (outflow) => {
     if (maxCost === undefined) return;
-    for (const kind of ["spent", "approved"] as const) {
-      if (total[kind] + outflow[kind] <= maxCost) continue;
+    const next = { ...total };
+    for (const kind of KINDS) {
+      // The guard refuses a negative amount later. Here it must not make room for another payment.
+      next[kind] += max(0n, outflow[kind] ?? 0n);
+      if (next[kind] <= maxCost) continue;
       throw new RefusalError(
-        `${formatXdai(total[kind] + outflow[kind], 8)} xDAI would be ${kind}, which is over the ${formatXdai(maxCost)} that this Function declares as its maxCost. It was not signed.`,
+        `${formatXdai(next[kind])} xDAI would be ${kind}, which is over the ${formatXdai(maxCost)} that this Function declares as its maxCost. It was not signed.`,
       );
     }
-    total.spent += outflow.spent;
-    total.approved += outflow.approved;
+    total = next;
   };
 }

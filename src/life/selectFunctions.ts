@@ -2,6 +2,7 @@ import type { FunctionClass } from "../engine/function.js";
 import { createRegistry, type FunctionSpec } from "../engine/registry.js";
 import { UsageError } from "../errors.js";
 import type { Settings } from "../settings.js";
+import { listAllowed } from "../wallet/guard.js";
 import { getProfile } from "./profiles.js";
 
 /** A list of classes, all switched on, or lists by family, which `FUNCTIONS` and the profile pick from. */
@@ -34,7 +35,11 @@ export function selectFunctions({ settings, functions }: Options): FunctionClass
 export function listFunctions(options: Options): Omit<FunctionSpec, "schema">[] {
   const canSearchWeb = Boolean(options.settings.TAVILY_API_KEY || options.settings.SEARXNG_URL);
   const registry = createRegistry(selectFunctions(options), {
-    context: () => ({ research: { canSearchWeb } }),
+    isSketch: true,
+    context: () => ({
+      research: { canSearchWeb },
+      wallet: { allowed: listAllowed(options.settings) },
+    }),
   });
   return registry.functions.map(({ schema: _, ...spec }) => spec);
 }

@@ -1,10 +1,11 @@
 import type { Address, Hash, Hex } from "viem";
 import { RefusalError } from "../errors.js";
 import { HOUR } from "../time.js";
-import { assertCallable, type Limits } from "./guard.js";
+import { assertCallable, type Limits, listAllowed } from "./guard.js";
 import type { Payer } from "./payment.js";
+import type { Outflow } from "./readOutflow.js";
 import type { Rpc } from "./rpc.js";
-import { type Outflow, simulateCall } from "./simulateCall.js";
+import { simulateCall } from "./simulateCall.js";
 import type { Wallet } from "./wallet.js";
 
 type Options = {
@@ -20,12 +21,11 @@ export async function callContract(
   { wallet, rpc, limits }: { wallet: Wallet; rpc: Rpc; limits: Limits },
   { payer, self, call, claim }: Options,
 ): Promise<{ hash: Hash }> {
-  const allowed = [
-    ...limits.ALLOWED_CONTRACTS,
-    ...limits.ALLOWED_RECIPIENTS,
-    ...(limits.OPERATOR_ADDRESS ? [limits.OPERATOR_ADDRESS] : []),
-  ];
+  const allowed = listAllowed(limits);
   assertCallable(call, limits);
+  // A call to an empty address succeeds, and keeps the value.
+  if (!(await rpc.client.getCode({ address: call.to })))
+    throw new RefusalError(`There is no contract at ${call.to} on this chain. Nothing was signed.`);
 
   const entries = await wallet.pay(payer, async (account) => {
     const measure = () => simulateCall(rpc, { call, account, self, allowed });

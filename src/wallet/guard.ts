@@ -108,7 +108,8 @@ export function guardPayment(
   if (crossed.length === 0) return steps;
 
   const most = max(0n, min(reserveCap.most, ...caps.map((cap) => cap.most)));
-  const verb = payment.purpose === "buy" ? "stake here" : "send";
+  const verb =
+    payment.purpose === "buy" ? "stake here" : payment.purpose === "call" ? "spend" : "send";
   const remedy =
     most > prices.likely(types)
       ? `The most you can ${verb} is ${showXdai(most)}.`
@@ -175,12 +176,22 @@ function checkDestinations(
   }
 }
 
+/** Whom the operator has named. These are copies, so changing them changes no limit. */
+export function listAllowed(limits: Limits): { contracts: Address[]; recipients: Address[] } {
+  const { ALLOWED_CONTRACTS, ALLOWED_RECIPIENTS, OPERATOR_ADDRESS } = limits;
+  return {
+    contracts: [...ALLOWED_CONTRACTS],
+    recipients: [...ALLOWED_RECIPIENTS, ...(OPERATOR_ADDRESS ? [OPERATOR_ADDRESS] : [])],
+  };
+}
+
 /** Paying an allowed contract in wxDAI or sDAI takes an approval, and wxDAI may need wrapping. */
 export function assertCallable(
   { to, data, value }: { to: Address; data: Hex; value: bigint },
   limits: Limits,
 ): void {
-  if (value < 0n) throw new RefusalError("A value cannot be negative.");
+  if (typeof value !== "bigint" || value < 0n)
+    throw new RefusalError("A value must be wei as a bigint, 0n or more.");
   const selector = data.slice(0, 10);
   const isWrap = to === contracts.wxdai && selector === toFunctionSelector("deposit()");
   const isApproval =

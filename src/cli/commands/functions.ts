@@ -1,12 +1,15 @@
 import { FAMILIES } from "../../../functions/index.js";
 import { listFunctions } from "../../life/selectFunctions.js";
+import { addOwnFunctions } from "../../world/loadFunctions.js";
 import { type Invocation, readSettings } from "../invocation.js";
 import { indent } from "../views/layout.js";
 
 const COLOURS = { read: "dim", write: "yellow", spend: "red" } as const;
 
 export async function functions(cli: Invocation): Promise<void> {
-  const listed = await listFunctions({ settings: readSettings(cli), functions: FAMILIES });
+  const settings = readSettings(cli);
+  const functions = await addOwnFunctions({ settings, functions: FAMILIES });
+  const listed = listFunctions({ settings, functions });
   cli.output.print(listed, (all, { paint }) =>
     all
       .map(({ name, description, effect, example }) => {

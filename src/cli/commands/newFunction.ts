@@ -1,0 +1,78 @@
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
+import { FAMILIES } from "../../../functions/index.js";
+import { describeError, UsageError } from "../../errors.js";
+import { packagePath } from "../../paths.js";
+import { locateEnvFile } from "../../settings.js";
+import { type Invocation, readSettings } from "../invocation.js";
+import { sections } from "../views/layout.js";
+
+const FOLDER = "my-functions";
+/** Names that the templates use for something else. */
+const RESERVED = ["AgentFunction", "Args", "Context", "Math"];
+const IS_CHECKOUT = import.meta.url.endsWith(".ts");
+
+export function newFunction(cli: Invocation, name: string): void {
+  checkName(name);
+  const { FUNCTIONS_DIR } = readSettings(cli);
+  const envFile = locateEnvFile(cli.envFile);
+  const folder = FUNCTIONS_DIR ?? join(dirname(envFile), FOLDER);
+  const [file, test] = [join(folder, `${name}.ts`), join(folder, `${name}.test.ts`)];
+  const existing = [file, test].find((path) => existsSync(path));
+  if (existing)
+    throw new UsageError(`${existing} exists already, and was kept. Pick another name.`);
+
+  const fill = (template: string) =>
+    readFileSync(packagePath("templates", template), "utf8").replaceAll("{{name}}", name);
+  try {
+    mkdirSync(folder, { recursive: true });
+    writeFileSync(file, fill("function.ts.txt"), { flag: "wx" });
+    writeFileSync(test, fill("function.test.ts.txt"), { flag: "wx" });
+  } catch (cause) {
+    const problem = `${folder} cannot be written to (${describeError(cause)}).`;
+    throw new UsageError(`${problem} Point FUNCTIONS_DIR at another folder.`, { cause });
+  }
+
+  const command = IS_CHECKOUT ? "npm run agent --" : "tardigrade";
+  const flag = cli.envFile === undefined ? "" : ` --env-file ${showPath(envFile)}`;
+  const made = {
+    file,
+    test,
+    setting: FUNCTIONS_DIR ? null : `FUNCTIONS_DIR=${FOLDER}`,
+    callCommand: `${command} call '${name}(5, 12)'${flag}`,
+    testCommand: `${findTestRunner()} ${showPath(test)}`,
+  };
+  cli.output.print(made, ({ setting, callCommand, testCommand }, { paint }) =>
+    sections(
+      `Wrote ${showPath(file)} and its test.`,
+      ...(setting ? [`Add this line to ${showPath(envFile)}:\n  ${paint("cyan", setting)}`] : []),
+      `Call it:\n  ${paint("cyan", callCommand)}`,
+      `Test it:\n  ${paint("cyan", testCommand)}`,
+    ),
+  );
+}
+
+function checkName(name: string): void {
+  if (!/^[A-Z][A-Za-z0-9]{0,63}$/.test(name)) {
+    throw new UsageError(
+      "A Function's name is a capital and up to 63 more letters and digits, such as Hypotenuse.",
+    );
+  }
+  const builtIn = Object.values(FAMILIES).flatMap((list) => list.map((it) => it.name));
+  if ([...builtIn, ...RESERVED].includes(name))
+    throw new UsageError(`${name} is the name of something built in. Pick another.`);
+}
+
+function findTestRunner(): string {
+  if (!IS_CHECKOUT) return `node ${showPath(packagePath("dist/src/runTests.js"))}`;
+  const path = (name: string) => showPath(packagePath(name));
+  if (process.cwd() === packagePath()) return `npx tsx ${path("src/runTests.ts")}`;
+  return `${path("node_modules/.bin/tsx")} --tsconfig ${path("tsconfig.json")} ${path("src/runTests.ts")}`;
+}
+
+/** As one would type it in a shell, here. */
+function showPath(path: string): string {
+  const near = relative(process.cwd(), path);
+  const text = near.startsWith("..") ? path : near;
+  return /^[\w@./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+}
