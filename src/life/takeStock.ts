@@ -2,12 +2,13 @@ import { nextId } from "../store/store.js";
 import { paused } from "../wallet/journal.js";
 import { checkStanding } from "./alerts.js";
 import type { Life } from "./life.js";
+import { keepSighting } from "./reports/sighting.js";
 import type { Session } from "./session.js";
 import { readStanding, type Status, toStatus } from "./status.js";
 import type { Standing } from "./vitals.js";
 
 /**
- * The closing look of a session: finds what the operator should hear of, and notes the net worth.
+ * The closing look of a session: finds what the operator should hear of, and notes how it stands.
  * Without a `reconciled` standing it reads one, which does not wait for a payment in flight.
  */
 export async function takeStock(
@@ -35,6 +36,7 @@ export async function takeStock(
       .insertInto("worth")
       .values({ ...point, agent: store.agent, id: await nextId(store, "worth") })
       .execute();
+    await keepSighting(store, status);
   });
   return status;
 }

@@ -1,9 +1,14 @@
-import type { Invocation } from "../invocation.js";
-import { sections } from "../views/layout.js";
+import { showXdai } from "../../amounts.js";
+import type { Summary } from "../../life/reports/summary.js";
+import { openReports } from "../../world/openReports.js";
+import { type Invocation, readSettings } from "../invocation.js";
+import type { Screen } from "../output.js";
+import { count, indent, sections, showTime, table } from "../views/layout.js";
 import { viewBooks, viewIdentity, viewVitals } from "../views/status.js";
 import { withAgent } from "../withAgent.js";
 
-export async function status(cli: Invocation): Promise<void> {
+export async function status(cli: Invocation, { all }: { all?: boolean } = {}): Promise<void> {
+  if (all) return compareAgents(cli);
   await withAgent(cli, async (agent) => {
     cli.output.show(agent.identity, viewIdentity);
     cli.output.print(
@@ -11,4 +16,47 @@ export async function status(cli: Invocation): Promise<void> {
       (now, screen) => `\n${sections(viewVitals(now, screen), viewBooks(now.books, screen))}`,
     );
   });
+}
+
+async function compareAgents(cli: Invocation): Promise<void> {
+  const reports = openReports(readSettings(cli));
+  try {
+    const summaries = await Promise.all((await reports.list()).map((it) => it.summary()));
+    cli.output.print(summaries, viewAgents);
+  } finally {
+    await reports.close();
+  }
+}
+
+function viewAgents(agents: Summary[], { paint }: Screen): string {
+  if (agents.length === 0) return "There is no agent here yet. `tardigrade run` starts one.";
+  const money = (wei: bigint | undefined) => (wei === undefined ? "unknown" : showXdai(wei));
+  const heads = [
+    "Agent",
+    "Network",
+    "Tier",
+    "Runway",
+    "Net worth",
+    "Profit",
+    "Last woke",
+    "Needs you",
+  ];
+  const rows = agents.map((agent) => [
+    agent.name,
+    agent.network,
+    `${agent.tier ?? "unknown"}${agent.paused ? ", paused" : ""}`,
+    agent.runwayDays === undefined ? "unknown" : count(Math.floor(agent.runwayDays), "day"),
+    money(agent.netWorth),
+    money(agent.profit),
+    agent.lastWokeAt ? showTime(agent.lastWokeAt.getTime()) : "never",
+    agent.alerts.length > 0 ? paint("red", "yes") : "no",
+  ]);
+  const alerts = agents.flatMap(({ name, network, alerts }) =>
+    alerts.map((text) => `${name} on ${network}: ${text}`),
+  );
+  return sections(
+    table([heads.map((head) => paint("dim", head)), ...rows]),
+    alerts.length > 0 && `${paint(["red", "bold"], "Alerts")}\n${indent(alerts.join("\n"))}`,
+    paint("dim", "In xDAI and UTC, as each last saw itself."),
+  );
 }

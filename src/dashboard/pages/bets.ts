@@ -1,0 +1,57 @@
+import { html } from "hono/html";
+import type { Bet } from "../../life/reports/bets.js";
+import { type Content, clip, day, gain, type Html, money } from "../format.js";
+import { badge, heading, pager, panel, table } from "../parts.js";
+import type { View, Visit } from "../visit.js";
+
+export async function bets(visit: Visit): Promise<View> {
+  const open = await visit.report.bets({ isOpen: true, page: visit.page("open"), size: 25 });
+  const settled = await visit.report.bets({ isOpen: false, page: visit.page(), size: 50 });
+  const settledTable = table(settled.rows, {
+    key: ({ market }) => `settled-${market}`,
+    none: "None has settled yet. The agent collects its winnings when it wakes after the answer is final.",
+    columns: [
+      ["Question", (bet) => marketLink(visit, bet), "wide"],
+      ["Side", ({ side }) => badge(side)],
+      ["Result", verdictOf],
+      ["Settled", ({ changedAt }) => day(changedAt)],
+      ["Staked", ({ staked }) => money(staked), "number"],
+      ["Profit", ({ profit }) => gain(profit), "number"],
+    ],
+  });
+  return {
+    title: "Bets",
+    body: [
+      heading("Bets", "Each leads to the forecast, evidence, prompt and transactions behind it."),
+      settled.number === 1 &&
+        panel("Open positions", [openTable(visit, open.rows), pager(visit, open, "open")]),
+      panel("Settled", [settledTable, pager(visit, settled)], "Profit is before gas and thinking."),
+    ],
+  };
+}
+
+export function openTable(visit: Visit, rows: Bet[]): Html {
+  return table(rows, {
+    key: ({ market }) => `open-${market}`,
+    none: "It holds no position. Waiting costs next to nothing.",
+    columns: [
+      ["Question", (bet) => marketLink(visit, bet), "wide"],
+      ["Side", ({ side }) => badge(side)],
+      ["Closes", ({ closesAt }) => day(closesAt)],
+      ["Staked", ({ staked }) => money(staked), "number"],
+      ["Value", ({ value }) => money(value), "number"],
+      ["So far", ({ profit }) => gain(profit), "number"],
+    ],
+  });
+}
+
+export function marketLink({ to }: Visit, row: { market: string; title: string }): Html {
+  return html`<a href="${to(`/bets/${row.market}`)}">${clip(row.title || row.market, 200)}</a>`;
+}
+
+export function verdictOf({ isOpen, result, side }: Bet): Content {
+  if (isOpen) return badge("open");
+  if (result === null) return badge("sold");
+  if (result !== "yes" && result !== "no") return badge(result);
+  return badge(side === "both" ? result : side === result ? "won" : "lost");
+}

@@ -1,0 +1,83 @@
+import { html } from "hono/html";
+import type { Bin, Calibration } from "../../life/reports/forecasts.js";
+import { chart } from "../chart.js";
+import { count, day, figure, type Html, percent } from "../format.js";
+import { badge, empty, facts, heading, pager, panel, table } from "../parts.js";
+import type { View, Visit } from "../visit.js";
+import { marketLink } from "./bets.js";
+
+export async function forecasts(visit: Visit): Promise<View> {
+  const page = await visit.report.forecasts({ page: visit.page(), size: 50 });
+  const list = table(page.rows, {
+    key: ({ id }) => `forecast-${id}`,
+    none: "It has made no forecast yet.",
+    columns: [
+      ["Question", (row) => marketLink(visit, row), "wide"],
+      ["Made", ({ at }) => day(at)],
+      ["Its chance", ({ probability }) => percent(probability), "number"],
+      ["Market’s", ({ price }) => percent(price), "number"],
+      ["Answer", ({ result }) => badge(result ?? "open")],
+    ],
+  });
+  return {
+    title: "Forecasts",
+    body: [
+      heading(
+        "Forecasts",
+        "Each is scored against the market’s price, whether or not it was bet on.",
+      ),
+      page.number === 1 && panel("Calibration", viewAll(await visit.report.calibration())),
+      panel("Newest first", [list, pager(visit, page)], "Chances are of Yes."),
+    ],
+  };
+}
+
+function viewAll(calibrations: Calibration[]): Html {
+  if (calibrations.length === 0)
+    return empty("This appears once a market that it forecast has its final answer.");
+  return html`${calibrations.map(viewCalibration)}`;
+}
+
+function viewCalibration(calibration: Calibration): Html {
+  const { forecaster, resolved, brier, marketBrier, trust, ours, market } = calibration;
+  const [low, high] = calibration.interval ?? [-1, 1];
+  const verdict =
+    high < 0 ? "Better than the market" : low > 0 ? "Worse than the market" : "No clear difference";
+  const toPoints = (bins: Bin[]) =>
+    bins.map((bin) => ({
+      x: bin.said,
+      y: bin.happened,
+      radius: 3 + 9 * Math.sqrt(bin.count / resolved),
+      note: `Said ${percent(bin.said)}, happened ${percent(bin.happened)}, in ${count(bin.count, "forecast")}`,
+    }));
+  const ticks = [0, 0.25, 0.5, 0.75, 1].map((at): [number, string] => [at, percent(at)]);
+  const plot = chart({
+    label: `How often Yes came true, by the chance given. ${ours.map((bin) => toPoints([bin])[0]?.note).join(". ")}.`,
+    size: "square",
+    x: { from: 0, to: 1, ticks },
+    y: { from: 0, to: 1, ticks },
+    lines: [
+      { kind: "guide", points: [0, 1].map((at) => ({ x: at, y: at, note: "" })) },
+      { kind: "theirs", points: toPoints(market) },
+      { kind: "ours", points: toPoints(ours) },
+    ],
+    legend: [
+      ["ours", "Its forecasts"],
+      ["theirs", "The market"],
+      ["guide", "Perfect"],
+    ],
+  });
+  return html`<article class="split">${plot}<div><p class="finding">${verdict}</p>
+    ${facts(
+      [
+        ["Forecaster", forecaster],
+        ["Resolved", figure(resolved)],
+        ["Its Brier score", brier?.toFixed(3)],
+        ["The market’s", marketBrier?.toFixed(3)],
+        ["Difference, 95%", `${low.toFixed(3)} to ${high.toFixed(3)}`],
+        ["Trust earned", percent(trust)],
+      ],
+      "books",
+    )}
+    <p class="quiet">Across is the chance given, and up is how often it happened. A larger dot holds more forecasts. A lower Brier score is better.</p></div></article>`;
+}

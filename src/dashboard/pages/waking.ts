@@ -1,0 +1,119 @@
+import { html } from "hono/html";
+import type { Mark, StepRow, WakingReport } from "../../life/reports/wakings.js";
+import { bar, chart } from "../chart.js";
+import { ago, type Content, clip, count, duration, figure, type Html, money } from "../format.js";
+import { badge, empty, facts, folded, heading, pager, panel, promptLink } from "../parts.js";
+import type { View, Visit } from "../visit.js";
+
+const PREVIEW = 240;
+
+export async function waking(visit: Visit, id: number): Promise<View | undefined> {
+  const found = await visit.report.waking({ id, page: visit.page(), size: 200 });
+  if (!found) return undefined;
+  const { waking, steps, marks } = found;
+  const { task, answer, reason, briefing, state, startedAt, endedAt } = waking;
+  const items = [
+    ...marks.map((mark, index) => ({ at: mark.step, item: viewMark(mark, index) })),
+    ...steps.rows.map((step) => ({ at: step.number, item: viewStep(step) })),
+  ].sort((a, b) => a.at - b.at);
+  const quote = (label: string, text: string | null) =>
+    text && html`<h3>${label}</h3><p class="prose">${text}</p>`;
+  const none = state === "running" ? "Its steps appear here as it takes them." : "It took no step.";
+
+  return {
+    title: `Waking ${id}`,
+    body: [
+      heading(
+        html`Waking ${id} ${badge(state)}`,
+        html`Began ${ago(startedAt)}${endedAt && `, and took ${duration(endedAt - startedAt)}`}.`,
+      ),
+      panel("In brief", [
+        facts([
+          ["Brain", waking.model ?? waking.brain],
+          ["Prompt", promptLink(visit, waking.promptVersion)],
+          ["Steps", figure(waking.steps)],
+          [
+            "Tokens",
+            figure(waking.inputTokens + waking.outputTokens),
+            count(waking.llmCalls, "model call"),
+          ],
+          ["Cost", money(waking.cost)],
+        ]),
+        briefing && folded("What it was told on waking", briefing),
+        [quote("Task", task), quote("Answer", answer), quote("Why it ended", reason)],
+      ]),
+      steps.rows.length > 0 &&
+        panel(
+          "Precision",
+          plotPrecision(found),
+          "It rises while calls go as expected, and falls on a surprise.",
+        ),
+      panel("Step by step", [
+        items.length > 0
+          ? html`<ol class="steps">${items.map(({ item }) => item)}</ol>`
+          : empty(none),
+        pager(visit, steps),
+      ]),
+    ],
+  };
+}
+
+function plotPrecision({ steps: { rows }, marks }: WakingReport): Html {
+  const [first, last] = [rows[0]?.number ?? 1, rows.at(-1)?.number ?? 1];
+  const stride = Math.ceil(rows.length / 8);
+  const points = rows.map(({ number, precision, ok, function: name }) => ({
+    x: number,
+    y: precision,
+    kind: ok ? "ours" : "bad",
+    note: `Step ${number}, ${clip(name, 40)}: ${precision.toFixed(2)}`,
+  }));
+  return chart({
+    label: "Precision after each step. The list of steps has the figures.",
+    size: "short",
+    x: {
+      from: first - 0.6,
+      to: last + 0.6,
+      ticks: points.filter((_, n) => n % stride === 0).map(({ x }) => [x, `${x}`]),
+    },
+    y: { from: 0, to: 1, ticks: [0, 0.5, 1].map((value) => [value, `${value}`]) },
+    lines: [{ kind: "ours", points }],
+    marks: marks.map((mark) => ({ x: mark.step - 0.5, kind: mark.type, note: nameMark(mark) })),
+    legend: [
+      ["ours", "Precision"],
+      ["bad", "Failed call"],
+      ["adaptation", "Adaptation"],
+      ["verdict", "Verdict"],
+    ],
+  });
+}
+
+function viewStep(step: StepRow): Html {
+  const { number, ok, failure, text, output, precision } = step;
+  const args = ["null", "{}", "[]"].includes(step.args) ? "" : step.args;
+  const isLong = args.length > PREVIEW || output.length > PREVIEW;
+  return html`<li id="step-${number}" class="${!ok && "failed"}"><span class="index">${number}</span><div>
+    ${text && html`<p class="prose said">${text}</p>`}
+    <p class="call"><code><b>${step.function}</b>(${clip(args, PREVIEW)})</code> ${!ok && badge(failure ?? "failed", "bad")}</p>
+    ${output && html`<pre>${clip(output, PREVIEW)}</pre>`}
+    ${isLong && folded("In full", [args, output].filter(Boolean).join("\n\n"))}</div>
+    <p class="gauge" title="Precision after this step">${bar(precision)} ${precision.toFixed(2)}<small>${duration(step.ms)}</small></p></li>`;
+}
+
+function viewMark(mark: Mark, index: number): Html {
+  return html`<li id="mark-${index}" class="event ${mark.type}"><span class="index" aria-hidden="true">◆</span>
+    <div><p><b>${nameMark(mark)}</b></p>${explainMark(mark)}</div></li>`;
+}
+
+function nameMark(mark: Mark): string {
+  if (mark.type === "adaptation") return `Adapted, at precision ${mark.precision.toFixed(2)}`;
+  return `Attempt ${mark.attempt} ${mark.passed ? "passed" : "did not pass"} the judge`;
+}
+
+function explainMark(mark: Mark): Content {
+  if (mark.type === "verdict") return html`<p class="prose">${mark.critique}</p>`;
+  const candidates = mark.candidates.map(
+    ({ function: name, freeEnergy }, index) =>
+      html`<p><code>${name}</code> <span class="quiet">free energy ${freeEnergy.toFixed(2)}</span> ${index === mark.chosen && badge("chosen", "good")}</p>`,
+  );
+  return [mark.failing.length > 0 && html`<p>Failing: ${mark.failing.join(", ")}</p>`, candidates];
+}
