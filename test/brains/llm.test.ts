@@ -43,6 +43,9 @@ describe.each([
   { api: "responses", protocol: "tools" },
   { api: "responses", protocol: "text" },
 ] as const)("$api with $protocol", (dialect) => {
+  const primer =
+    dialect.protocol === "text" ? ["Show the form of a reply: call Sum.", "Sum(a=2, b=3)"] : [];
+
   test("calls, reads a fresh prompt each step, and forgets between wakings", async () => {
     const sum = { call: "Sum", args: { a: 2, b: 3 } };
     const { wake, brain, server } = await start([sum, { ...STOP, args: "" }, STOP], dialect);
@@ -52,7 +55,7 @@ describe.each([
     expect(server.requests[1]?.last).toMatch(/5$/);
     expect(server.requests[1]?.system).toMatch(/Version 2$/);
     await wake(brain);
-    expect(server.requests[2]?.texts).toEqual(["A new day."]);
+    expect(server.requests[2]?.texts).toEqual([...primer, "A new day."]);
     server.assertDone();
   });
 
@@ -78,8 +81,8 @@ describe.each([
     server.assertDone();
     const { requests } = server;
     expect(Math.max(...requests.map(({ tokens }) => tokens))).toBeLessThan(3000);
-    expect(new Set(requests.map(({ texts }) => texts[0])).size).toBeLessThan(10);
-    expect(requests.at(-1)?.texts[0]).toMatch(/^A new day.*Pay: \{"payment":1/s);
+    expect(new Set(requests.map(({ texts }) => texts[primer.length])).size).toBeLessThan(10);
+    expect(requests.at(-1)?.texts[primer.length]).toMatch(/^A new day.*Pay: \{"payment":1/s);
   });
 });
 

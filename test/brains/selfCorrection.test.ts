@@ -62,6 +62,8 @@ test("an invented Observation reaches nobody, and the judge sees no prose", asyn
   expect(result).toMatchObject({ outcome: "failed", verified: false });
   expect(result.reason).toMatch(/no verdict/);
   expect(server.requests[1]?.texts.slice(1)).toEqual([
+    "Thought: I call Sum.\nAction: Sum(a=2, b=3)",
+    "A new day.",
     "Thought: Trust me.\nAction: Repeat: ab",
     "Observation: ab",
   ]);

@@ -6,7 +6,7 @@ import type { Answer } from "./apis.js";
 import { OverflowError } from "./faults.js";
 import { createHistory } from "./history.js";
 import type { Model } from "./model.js";
-import { PROTOCOLS, type Turn } from "./protocols.js";
+import { type Offer, PROTOCOLS, type Turn } from "./protocols.js";
 import { estimateRequest, estimateText, type Message } from "./request.js";
 
 export type LlmBrainOptions = {
@@ -32,6 +32,7 @@ function converse({ model, maxContextTokens, ...options }: LlmBrainOptions): Dec
   const protocol = PROTOCOLS[options.protocol];
   const history = createHistory();
   const ids = new Set<string>();
+  let offer: Offer | undefined;
   let pending: Turn | undefined;
   // Real tokens for each estimated one. It only rises: a server that truncates reports too few.
   let density = 1;
@@ -50,15 +51,18 @@ function converse({ model, maxContextTokens, ...options }: LlmBrainOptions): Dec
 
   async function ask(view: View, overflows = 0): Promise<Answer | undefined> {
     const { briefing, advice, signal } = view;
-    const { instructions, tools } = protocol.offer(view.functions);
+    offer ??= protocol.offer(view.functions);
+    const { instructions, tools, primer = [] } = offer;
     // The agent rewrites the end of its prompt, so all that never changes stands before it.
     const system = `${instructions}\n\n${view.system}`;
-    const fixed = estimateRequest({ system, tools, messages: [{ role: "user", text: briefing }] });
+    const opening: Message[] = [...primer, { role: "user", text: briefing }];
+    const fixed = estimateRequest({ system, tools, messages: opening });
     const room = maxContextTokens / density - fixed - estimateText(advice ?? "");
     if (room < MIN_ROOM_TOKENS) throw tooSmall(fixed * density, maxContextTokens);
 
     // Advice holds for one reply, so it stays out of the history.
-    const messages = endWith(history.fit(briefing, Math.min(room, overflowed)), advice);
+    const conversation = history.fit(briefing, Math.min(room, overflowed));
+    const messages = endWith([...primer, ...conversation], advice);
     const temperature = advice ? ADAPTING_TEMPERATURE : undefined;
     const request = { system, tools, mustCall, messages, temperature, signal };
     const estimate = estimateRequest(request);

@@ -18,11 +18,19 @@ export type Turn = {
   record(results: readonly (Result | undefined)[]): Message[];
 };
 
+/** The part of every request that tells a model what it can call, and how. */
+export type Offer = {
+  instructions: string;
+  tools?: Tool[];
+  /** An exchange that goes before the briefing. Without one, a small model replies in prose. */
+  primer?: Message[];
+};
+
 /** How calls are asked for and read. */
 export type Protocol = {
-  /** What the model is told to send after a bad reply. */
+  /** What the model is told to send after a bad reply. A small one would copy a sample here. */
   unit: string;
-  offer(functions: readonly FunctionSpec[]): { instructions: string; tools?: Tool[] };
+  offer(functions: readonly FunctionSpec[]): Offer;
   /** Throws `UsageError` for a reply that cannot be used. */
   read(answer: Answer, asked: Asked): Turn;
 };
@@ -69,10 +77,8 @@ const tools: Protocol = {
 };
 
 const text: Protocol = {
-  unit: "call, written as Name(arguments)",
-  offer: (functions) => ({
-    instructions: instruct("text", functions),
-  }),
+  unit: "call to one of the Functions, and nothing else",
+  offer: (functions) => instruct("text", functions),
   read({ text, isCutOff }, { functions, wantsCandidates }) {
     if (isCutOff) throw new UsageError(CUT_OFF);
     const names = functions.map(({ name }) => name);
@@ -93,10 +99,8 @@ const text: Protocol = {
 };
 
 const react: Protocol = {
-  unit: 'line "Action: Name(arguments)" or "Answer: your answer"',
-  offer: (functions) => ({
-    instructions: instruct("react", functions),
-  }),
+  unit: "Action line that calls one of the Functions, or an Answer line",
+  offer: (functions) => instruct("react", functions),
   read({ text, isCutOff }, { functions, wantsCandidates }) {
     const reply = withoutThinking(text);
     if (/^<(think|thinking|reasoning)>/.test(reply))
@@ -122,15 +126,23 @@ const react: Protocol = {
 
 export const PROTOCOLS: Record<"tools" | "text" | "react", Protocol> = { tools, text, react };
 
-/** Small models copy the sample call, so it is a real one, and one that only reads. */
-function instruct(protocol: "text" | "react", functions: readonly FunctionSpec[]): string {
-  const sample = functions.find(
-    ({ effect, example }) => effect === "read" && example.includes("="),
-  );
-  return readText(`protocols/${protocol}`, {
+/** Small models copy the sample call, so it is a real one, short, and one that only reads. */
+function instruct(protocol: "text" | "react", functions: readonly FunctionSpec[]): Offer {
+  const [sample] = functions
+    .filter(({ effect, example }) => effect === "read" && example.includes("="))
+    .toSorted((a, b) => a.example.length - b.example.length);
+  const instructions = readText(`protocols/${protocol}`, {
     sample: sample?.example ?? 'Name(first="text", second=2)',
     functions: functions.map(describe).join("\n"),
   });
+  if (!sample) return { instructions };
+  const { name, example } = sample;
+  const reply = protocol === "text" ? example : `Thought: I call ${name}.\nAction: ${example}`;
+  const primer: Message[] = [
+    { role: "user", text: readText("protocols/primer", { name }) },
+    { role: "assistant", text: reply },
+  ];
+  return { instructions, primer };
 }
 
 function claimId(ids: Set<string>, wanted: string): string {

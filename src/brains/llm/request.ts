@@ -3,12 +3,13 @@ export const MAX_REPLY_TOKENS = 4096;
 
 export type ToolCall = { id: string; name: string; arguments: string };
 
-export type Message =
+export type Message = Readonly<
   | { role: "user"; text: string }
   | { role: "assistant"; text: string; calls?: readonly ToolCall[] }
-  | { role: "tool"; id: string; text: string };
+  | { role: "tool"; id: string; text: string }
+>;
 
-export type Tool = { name: string; description: string; parameters: object };
+export type Tool = Readonly<{ name: string; description: string; parameters: object }>;
 
 /** A request in terms that both APIs can express. */
 export type ModelRequest = {
@@ -42,16 +43,36 @@ export function estimateText(text: string): number {
   return Math.max(tokens, Math.ceil(text.length / 3.5));
 }
 
+/** A request repeats most of the one before, so each of its parts is estimated once. */
+function once<Part extends object>(estimate: (part: Part) => number): (part: Part) => number {
+  const known = new WeakMap<Part, number>();
+  return (part) => {
+    const tokens = known.get(part) ?? estimate(part);
+    known.set(part, tokens);
+    return tokens;
+  };
+}
+
+const estimateMessage = once(
+  ({ role: _, text, ...rest }: Message) =>
+    MESSAGE_TOKENS + estimateText(text) + estimateText(JSON.stringify(rest)),
+);
+
+const estimateTool = once((tool: Tool) => MESSAGE_TOKENS + estimateText(JSON.stringify(tool)));
+
+let lastSystem = { text: "", tokens: 0 };
+
+function estimateSystem(text: string): number {
+  if (text !== lastSystem.text) lastSystem = { text, tokens: estimateText(text) };
+  return MESSAGE_TOKENS + lastSystem.tokens;
+}
+
 export function estimateMessages(messages: readonly Message[]): number {
-  return messages.reduce((total, { role: _, text, ...rest }) => {
-    return total + MESSAGE_TOKENS + estimateText(text) + estimateText(JSON.stringify(rest));
-  }, 0);
+  return messages.reduce((total, message) => total + estimateMessage(message), 0);
 }
 
 export function estimateRequest({ system, messages, tools = [] }: ModelRequest): number {
-  const definitions = estimateText(JSON.stringify(tools)) + tools.length * MESSAGE_TOKENS;
   const preamble = tools.length > 0 ? TOOL_PREAMBLE_TOKENS : 0;
-  return (
-    MESSAGE_TOKENS + estimateText(system) + preamble + definitions + estimateMessages(messages)
-  );
+  const definitions = tools.reduce((total, tool) => total + estimateTool(tool), preamble);
+  return estimateSystem(system) + definitions + estimateMessages(messages);
 }
