@@ -3,14 +3,16 @@ import { expect, test } from "vitest";
 import { createModel } from "../../src/brains/llm/model.js";
 import { estimateRequest } from "../../src/brains/llm/request.js";
 import { readText } from "../../src/texts.js";
-import { modelEnv } from "./server.js";
+import { connectModel } from "./server.js";
 
-const { OPENAI_BASE_URL: baseUrl, OPENAI_API_KEY: apiKey, MODEL: name = "" } = modelEnv;
-// Nothing is booked here, so the price does not matter.
-const price = { input: 0, output: 0 };
-const model = createModel({ baseUrl, apiKey, model: name, api: "chat", price });
+async function connect() {
+  // Only the request is counted. Sixteen is the lowest limit on a reply that every API takes.
+  const { OPENAI_BASE_URL: baseUrl, OPENAI_API_KEY: apiKey, MODEL = "" } = await connectModel(16);
+  const price = { input: 0, output: 0 };
+  return createModel({ baseUrl, apiKey, model: MODEL, api: "chat", price });
+}
 
-const lines = (write: (i: number) => string) => [0, 1, 2, 3].map(write).join("\n");
+const lines = (write: (i: number) => string) => [0, 1].map(write).join("\n");
 
 test.for([
   ["prose", readText("rules")],
@@ -20,6 +22,7 @@ test.for([
   ["Chinese", lines(() => "明年春天渡轮会开往苔藓岛吗？")],
 ] as const)("the estimate for %s is not below the server's count", async ([kind, text]) => {
   const request = { system: "Reply with OK.", messages: [{ role: "user", text }] } as const;
+  const model = await connect();
   const estimate = estimateRequest(request);
   const { inputTokens } = (await model.complete(request)).usage;
   console.log(`${kind}: estimated ${estimate} tokens, counted ${inputTokens}`);
