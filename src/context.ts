@@ -189,7 +189,7 @@ export type Context = {
       goal: string;
       test: string;
       days?: number | undefined;
-    }): Promise<{ goal: string; test: string; dueAt: Date }>;
+    }): Promise<{ goal: string; test: string; dueAt: Date; replaced: string | undefined }>;
     /** The agent's own part of its system prompt. */
     getPrompt(): Promise<PromptVersion>;
     /** Stores a new version, in force from the next step. */

@@ -273,7 +273,7 @@ export const SETTINGS = {
     section: "Gas",
     type: is.xdai,
     default: "0.05",
-    about: "What gas may cost in a day.",
+    about: "What gas may cost in a day. A brain leaves the last fifth to upkeep.",
   },
   MIN_TIP_GWEI: {
     type: is.gwei,

@@ -1,3 +1,4 @@
+import { addOwnFunctions } from "./loadFunctions.js";
 import { statSync } from "node:fs";
 import { sql } from "kysely";
 import { getNextSlot } from "../cron.js";
@@ -61,9 +62,10 @@ export async function examine({ functions, envFile, ...visit }: ExamineOptions):
     ...(NETWORK === "gnosis" ? [check("Balance", () => checkBalance(visit, life))] : []),
     check("Subgraph", withStore(checkSubgraph), "Mend SUBGRAPH_URL, or unset it."),
     check("Model", hasModel(settings) ? withStore(checkModel) : () => warning(reflex)),
-    check("Functions", () =>
-      ok(`${listFunctions({ settings, functions }).length} are switched on.`),
-    ),
+    check("Functions", async () => {
+      const all = await addOwnFunctions({ settings, functions });
+      return ok(`${listFunctions({ settings, functions: all }).length} are switched on.`);
+    }),
     ...checkChannels(visit),
     check("Heartbeat", () => checkHeartbeat(visit), "Check HEARTBEAT_URL."),
     check("Schedule", () => ok(`${SCHEDULE}, next at ${isoTime(getNextSlot(SCHEDULE) / 1000)}.`)),

@@ -88,6 +88,7 @@ test.for<[string, Payment, Changes, string]>([
   ["an approval by itself", { ...buy(ONE), steps: [APPROVE] }, {}, "exactly"],
   ["dear gas", send(1n), { account: { head: { ...HEAD, baseFee: parseGwei("50") } } }, "MAX_FEE"],
   ["a day's gas", send(1n), { gasToday: xdai("0.0499") }, "MAX_DAILY_GAS_XDAI"],
+  ["upkeep's share of it", send(1n), { payer: "brain", gasToday: xdai("0.04") }, "80%"],
   ["recovering dust", unwrap(1000n), {}, "less than its gas"],
   ["a sale that strands its proceeds", SALE, { account: { xdai: xdai("0.0005") } }, "too little"],
   ["a send that claims to recover", { ...send(2n * ONE), recovers: ONE }, {}, "MAX_BET_XDAI"],
