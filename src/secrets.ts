@@ -5,6 +5,8 @@ import { SETTING_ROWS } from "./settingsTable.js";
 const MIN_LENGTH = 8;
 const PLAIN_WORDS =
   /^(api|gnosis|xdai|mainnet|subgraphs?|openai|deployments|inference|services|webhooks?|heartbeats?|[-_])+$/i;
+/** Hiding one of these wherever it stands would mangle our own messages, and so give it away. */
+const STOCK_PASSWORDS = /^(postgres(ql)?|tardigrade|password|database)$/i;
 
 /**
  * A function that replaces every secret in a text with `[secret]`. It works by value, so it finds
@@ -29,12 +31,13 @@ function findKeyForms(key: string): string[] {
 }
 
 function findUrlSecrets(text: string): string[] {
+  if (/^postgres/i.test(text)) return findDatabaseSecrets(text);
   if (!URL.canParse(text)) return [];
-  const { username, password, pathname, search, searchParams, protocol } = new URL(text);
-  const isWeb = protocol.startsWith("http");
+  const { username, password, pathname, search, searchParams } = new URL(text);
   const query = search.slice(1).split("&");
   const parts = [
-    ...(isWeb ? [username, ...pathname.split("/")] : []),
+    username,
+    ...pathname.split("/"),
     ...query.map((pair) => pair.slice(pair.indexOf("=") + 1)),
     ...searchParams.values(),
   ];
@@ -42,8 +45,18 @@ function findUrlSecrets(text: string): string[] {
   // What is too short to hide alone is hidden together with what stands beside it.
   secrets.push(...query.filter((pair) => /^[^=]*(key|token|secret|pass|auth)[^=]*=./i.test(pair)));
   if (password) secrets.push(`${username}:${password}`);
-  else if (username && isWeb) secrets.push(`${username}@`);
+  else if (username) secrets.push(`${username}@`);
   return secrets;
+}
+
+/** Goes by the text, since a password with a `/` or a `#` in it derails a URL parser. */
+function findDatabaseSecrets(url: string): string[] {
+  const logins = [/\/\/([^:]*:(.+))@/, /\/\/([^:]*:([^/?]+))@/].map((it) => it.exec(url) ?? []);
+  const options = url.matchAll(/[?&](\w*password=([^&]+))/gi);
+  return [...logins, ...options].flatMap(([, whole, password = ""]) => [
+    ...(whole ? [whole] : []),
+    ...(isLong(password) && !STOCK_PASSWORDS.test(password) ? [password] : []),
+  ]);
 }
 
 function findEncodings(secret: string): string[] {

@@ -142,6 +142,8 @@ async function makeRoom(
     .where("network", "=", network)
     .executeTakeFirst();
   if (namesake) {
+    // Takes its lock, so that it cannot begin to live between the look and the delete.
+    await db.updateTable("agents").set({ name }).where("id", "=", namesake.id).execute();
     // Any command makes an agent that is missing, and gives it its first prompt.
     for (const table of [
       "wakings",

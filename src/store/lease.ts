@@ -1,17 +1,20 @@
 import { randomUUID } from "node:crypto";
 import { sql } from "kysely";
-import { BusyError } from "../errors.js";
+import { BusyError, TransientError } from "../errors.js";
 import { isPostgres } from "./location.js";
 import { hasEnded, thisProcess } from "./processes.js";
-import type { Store } from "./store.js";
+import { countOutages, type Store } from "./store.js";
 
 /** The sole right to sign for a wallet. It renews itself, and lapses when its holder stalls. */
 export type Lease = {
   /**
    * Throws unless the lease is still ours. Called within the transaction that journals a
-   * signature, it makes sure that a holder who was taken over can send nothing.
+   * signature, it makes sure that a holder who was taken over can send nothing. It also
+   * throws once the database has been out of reach: a payment may then have been reported as failed
+   * although it was made, and whoever asked for it would ask again.
    */
   assertHeld(store: Store): Promise<void>;
+  /** If the database is out of reach, the lease is left to lapse. */
   release(): Promise<void>;
 };
 
@@ -23,28 +26,33 @@ type LeaseOptions = {
   signal?: AbortSignal | undefined;
 };
 
+/** Leases that this process no longer uses, and that an outage may have left in the database. */
+const abandoned = new Set<string>();
+
 /** Takes the wallet's lease, at once from a dead process on this machine, or throws `BusyError`. */
 export async function takeLease(
   store: Store,
   { wallet, seconds = 90, signal }: LeaseOptions,
 ): Promise<Lease> {
   const token = randomUUID();
+  const isShared = isPostgres(store.db);
   // Machines that share a database do not share a clock, so they all go by the database's.
   const inMs = (ms: number) =>
-    isPostgres(store.db)
+    isShared
       ? sql<number>`(extract(epoch from clock_timestamp()) * 1000)::bigint + ${ms}`
       : sql<number>`${Date.now() + ms}`;
   const expiry = () => inMs(Math.round(seconds * 1000));
 
-  await store.transaction(async ({ db }) => {
+  const previous = await store.transaction(async ({ db }) => {
     const holder = await db
       .selectFrom("leases")
       .selectAll()
       .select(inMs(0).as("now"))
       .where("wallet", "=", wallet)
       .executeTakeFirst();
-    const isFree = !holder || holder.expiresAt < holder.now || hasEnded(holder);
-    const ours = { wallet, token, ...thisProcess(), expiresAt: expiry() };
+    const isFree =
+      !holder || holder.expiresAt < holder.now || abandoned.has(holder.token) || hasEnded(holder);
+    const ours = { wallet, token, ...thisProcess({ isShared }), expiresAt: expiry() };
     const taken =
       isFree &&
       (await db
@@ -59,12 +67,20 @@ export async function takeLease(
         )
         .returning("token")
         .executeTakeFirst());
-    if (taken) return;
+    if (taken) {
+      // Until the commit has been answered.
+      abandoned.add(token);
+      return holder?.token ?? "";
+    }
     const who = holder ? ` (${holder.pid} on ${holder.machine.split(" ")[0]})` : "";
     throw new BusyError(
       `Another process${who} holds this wallet. Wait for it to finish, or stop it.`,
     );
   });
+
+  abandoned.delete(token);
+  abandoned.delete(previous);
+  const outages = countOutages(store);
 
   async function renew({ db }: Store): Promise<boolean> {
     const { numUpdatedRows } = await db
@@ -72,6 +88,7 @@ export async function takeLease(
       .set({ expiresAt: expiry() })
       .where("wallet", "=", wallet)
       .where("token", "=", token)
+      .where("expiresAt", ">=", inMs(0))
       .executeTakeFirst();
     return numUpdatedRows > 0n;
   }
@@ -82,10 +99,15 @@ export async function takeLease(
   ).unref();
 
   return {
-    async assertHeld(store) {
-      if (await renew(store)) return;
+    async assertHeld(within) {
+      if (countOutages(store) > outages) {
+        throw new TransientError(
+          "The database was out of reach a moment ago, so nothing more is signed in this run. The next one follows up any payment that was under way.",
+        );
+      }
+      if (await renew(within)) return;
       throw new BusyError(
-        "This process stalled, and another has taken over the wallet. Nothing more is signed here.",
+        "This process stalled past its lease, or another has taken over the wallet. Nothing more is signed here.",
       );
     },
     async release() {
@@ -94,7 +116,11 @@ export async function takeLease(
         .deleteFrom("leases")
         .where("wallet", "=", wallet)
         .where("token", "=", token)
-        .execute();
+        .execute()
+        .catch((error) => {
+          if (!(error instanceof TransientError)) throw error;
+          abandoned.add(token);
+        });
     },
   };
 }

@@ -1,13 +1,26 @@
 import { type Dialect, PostgresDialect, type PostgresPool } from "kysely";
 import pg from "pg";
-import { describeError, TransientError } from "../errors.js";
-import { describeLocation } from "./location.js";
+import { describeError, TardigradeError, TransientError } from "../errors.js";
+import { assertReadableUrl, describeLocation } from "./location.js";
 import { toStorable } from "./text.js";
 
-/** Connections that were lost or refused, a server that is shutting down or full, and timeouts. */
-const UNREACHABLE = /^(E[A-Z_]+|08\w+|53300|57\w+|25P03)$/;
+/** A lost connection, a server that is stopping, full or now a standby, and timeouts. */
+const UNREACHABLE = /^(08|53|57|25P03|25006|55P03)/;
+const NOT_PERMITTED = "42501";
 
-export function postgresDialect(url: string): Dialect {
+/**
+ * Whatever the server's defaults, a transaction sees what the one before it wrote, is on disk before
+ * a signature is sent, and lets go of its agent's lock if its process stalls.
+ */
+const BEGIN = `begin isolation level read committed;
+  set local idle_in_transaction_session_timeout = '30s';
+  set local lock_timeout = '60s';
+  select set_config('synchronous_commit', 'on', true) where current_setting('synchronous_commit') = 'off'`;
+
+/** `onOutage` hears of each query that the server could not be asked, or did not answer. */
+export function postgresDialect(url: string, { onOutage }: { onOutage?(): void } = {}): Dialect {
+  assertReadableUrl(url);
+  const name = describeLocation(url);
   const pool = new pg.Pool({
     connectionString: url,
     application_name: "tardigrade",
@@ -16,8 +29,6 @@ export function postgresDialect(url: string): Dialect {
     keepAlive: true,
     connectionTimeoutMillis: 15_000,
     query_timeout: 120_000,
-    // A process that stalls inside a transaction would otherwise hold its agent's lock for ever.
-    idle_in_transaction_session_timeout: 30_000,
     // Every `bigint` column is a time, a block or a count. Money is text.
     types: {
       getTypeParser: (type: number) =>
@@ -27,29 +38,43 @@ export function postgresDialect(url: string): Dialect {
   // A restart drops every connection. That fails the query that meets it, and must not end the process.
   pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
 
-  const unreachable = (error: unknown) => {
+  function toOutage(error: unknown, warning = ""): TransientError {
+    onOutage?.();
     const why = describeError(error) || (error as NodeJS.ErrnoException).code;
     return new TransientError(
-      `The database ${describeLocation(url)} cannot be used: ${why}. Check DATABASE_URL, and that the server is up.`,
+      `The database ${name} cannot be used: ${why}. ${warning}Check DATABASE_URL, and that the server is up.`,
     );
-  };
+  }
 
   async function connect() {
-    const client = await pool.connect().catch((error) => Promise.reject(unreachable(error)));
-    let isBroken = false;
-    return {
-      release: () => client.release(isBroken),
-      query: (text: string, values: unknown[]) =>
-        client
-          .query(
-            text,
-            values.map((value) => (typeof value === "string" ? toStorable(value) : value)),
-          )
-          .catch((error) => {
-            isBroken ||= !(error instanceof pg.DatabaseError) || UNREACHABLE.test(error.code ?? "");
-            throw isBroken ? unreachable(error) : error;
-          }),
-    };
+    const client = await pool.connect().catch((error) => Promise.reject(toOutage(error)));
+    let outage: TransientError | undefined;
+
+    function explain(error: unknown, text: string): unknown {
+      if (!(error instanceof pg.DatabaseError) || UNREACHABLE.test(error.code ?? "")) {
+        const warning = "The last change may have been stored, so look before repeating it. ";
+        outage = toOutage(error, text === "commit" ? warning : "");
+        return outage;
+      }
+      if (error.code !== NOT_PERMITTED) return error;
+      return new TardigradeError(
+        `The database ${name} says: ${error.message}. Make the user in DATABASE_URL its owner.`,
+      );
+    }
+
+    async function query(text: string, values: unknown[]) {
+      // A rollback would only hide the cause behind a second failure. Closing does its work.
+      if (outage) throw outage;
+      const storable = values.map((it) => (typeof it === "string" ? toStorable(it) : it));
+      const result = await client
+        .query(text === "begin" ? BEGIN : text, storable)
+        .catch((error) => Promise.reject(explain(error, text)));
+      // SQLite goes on after a statement fails. Postgres drops it all, and calls that no error.
+      if (text === "commit" && result.command === "ROLLBACK")
+        throw new TardigradeError(`The database ${name} refused part of a change, and kept none.`);
+      return result;
+    }
+    return { query, release: () => client.release(outage !== undefined) };
   }
   return new PostgresDialect({
     pool: { connect, end: () => pool.end() } as unknown as PostgresPool,

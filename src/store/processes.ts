@@ -4,11 +4,16 @@ import { hostname } from "node:os";
 /** Enough to tell a process from a later one with the same id. */
 export type ProcessIdentity = { machine: string; pid: number; started: string };
 
-export function thisProcess(): ProcessIdentity {
+/** `isShared`: other machines use the same store. Default false. */
+type Options = { isShared?: boolean };
+
+export function thisProcess({ isShared }: Options = {}): ProcessIdentity {
   // Containers can share a host name and still not see each other's processes.
   const namespace = orBlank(() => readlinkSync("/proc/self/ns/pid"));
+  // Cloned machines have both in common. One that reboots then counts as another, which is safe.
+  const boot = isShared ? orBlank(readBootId) : "";
   return {
-    machine: `${hostname()} ${namespace}`.trim(),
+    machine: `${hostname()} ${namespace} ${boot}`.trim(),
     pid: process.pid,
     started: startOf(process.pid),
   };
@@ -16,7 +21,8 @@ export function thisProcess(): ProcessIdentity {
 
 /** Whether a process has certainly ended. Of one on another machine, nothing is certain. */
 export function hasEnded({ machine, pid, started }: ProcessIdentity): boolean {
-  if (machine !== thisProcess().machine) return false;
+  if ([false, true].every((isShared) => machine !== thisProcess({ isShared }).machine))
+    return false;
   try {
     process.kill(pid, 0);
   } catch (error) {
@@ -32,8 +38,12 @@ function startOf(pid: number): string {
     const stat = readFileSync(`/proc/${pid}/stat`, "utf8");
     const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
     if (fields[0] === "Z") return "ended";
-    return `${readFileSync("/proc/sys/kernel/random/boot_id", "utf8").trim()} ${fields[19]}`;
+    return `${readBootId()} ${fields[19]}`;
   });
+}
+
+function readBootId(): string {
+  return readFileSync("/proc/sys/kernel/random/boot_id", "utf8").trim();
 }
 
 function orBlank(read: () => string): string {

@@ -38,10 +38,18 @@ export async function openStore(options: OpenStoreOptions): Promise<Store> {
   }
 }
 
+const outages = new WeakMap<Kysely<Tables>, number>();
+
+/** How often the database has been out of reach since this store was opened. */
+export function countOutages({ db }: Store): number {
+  return outages.get(db) ?? 0;
+}
+
 /** Opens a database for all of its agents, and brings it to the current format. */
 export async function openDatabase(location: string): Promise<Kysely<Tables>> {
+  const onOutage = (): void => void outages.set(db, (outages.get(db) ?? 0) + 1);
   const dialect = isPostgresUrl(location)
-    ? (await import("./postgres.js")).postgresDialect(location)
+    ? (await import("./postgres.js")).postgresDialect(location, { onOutage })
     : sqliteDialect(location);
   const db = new Kysely<Tables>({ dialect, plugins: [new CamelCasePlugin()] });
   try {

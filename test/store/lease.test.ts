@@ -45,6 +45,14 @@ test("row 12: a stalled holder is taken over, and can neither go on nor free the
   await next.release();
 });
 
+test("a holder that stalled past its lease cannot go on, even if nobody took over", async () => {
+  const store = await open();
+  const stalled = await takeLease(store, { wallet });
+  await store.db.updateTable("leases").set({ expiresAt: 0 }).execute();
+  await expect(stalled.assertHeld(store)).rejects.toThrow("stalled past its lease");
+  await stalled.release();
+});
+
 test.runIf(process.platform === "linux")(
   "row 12: a holder whose process id was reused is dead, unless it is on another machine",
   async () => {

@@ -93,7 +93,7 @@ function chooseFile(out: string, format: Format): string {
 async function save(file: string, fill: (write: Write) => Promise<number>): Promise<number> {
   const draft = `${file}.${randomBytes(4).toString("hex")}.tmp`;
   try {
-    const handle = await open(draft, "wx");
+    const handle = await open(draft, "wx", 0o600);
     const rows = await fill((text) => handle.appendFile(text)).finally(() => handle.close());
     await rename(draft, file);
     return rows;
