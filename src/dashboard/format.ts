@@ -6,6 +6,7 @@ export type Html = ReturnType<typeof html>;
 export type Content = Html | string | number | false | null | undefined | Content[];
 
 const UNKNOWN = html`<span class="quiet">unknown</span>`;
+const DAYS = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeZone: "UTC" });
 const UNITS = [
   ["day", 86_400],
   ["hour", 3600],
@@ -49,7 +50,7 @@ export function day(seconds: number): string {
   const date = new Date(seconds * 1000);
   // A market's creator chooses its closing time, and may choose one that no calendar has.
   if (Number.isNaN(date.getTime())) return "never";
-  return date.toLocaleDateString("en-GB", { dateStyle: "medium", timeZone: "UTC" });
+  return DAYS.format(date);
 }
 
 /** Wall-clock time, with the exact moment as its tooltip. */

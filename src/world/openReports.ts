@@ -22,7 +22,9 @@ export function openReports(settings: Settings): Reports {
   const { DATA_DIR, DATABASE_URL, AGENT_NAME, NETWORK } = settings;
   const path = join(DATA_DIR, "tardigrade.db");
   const postgres = DATABASE_URL
-    ? import("../store/postgres.js").then(({ postgresDialect }) => postgresDialect(DATABASE_URL, { onOutage() {} }))
+    ? import("../store/postgres.js").then(({ postgresDialect }) =>
+        postgresDialect(DATABASE_URL, { onOutage() {} }),
+      )
     : undefined;
   let open: { db: Kysely<Tables>; inode: number | undefined } | undefined;
 

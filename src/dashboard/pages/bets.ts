@@ -33,7 +33,7 @@ export async function bets(visit: Visit): Promise<View> {
 export function openTable(visit: Visit, rows: Bet[]): Html {
   return table(rows, {
     key: ({ market }) => `open-${market}`,
-    none: "It holds no position. Waiting costs next to nothing.",
+    none: "It holds no position now.",
     columns: [
       ["Question", (bet) => marketLink(visit, bet), "wide"],
       ["Side", ({ side }) => badge(side)],

@@ -29,7 +29,7 @@ export async function market(visit: Visit, address: string): Promise<View | unde
     key: ({ hash }) => `tx-${hash}`,
     none: "This store has signed nothing for this market.",
     columns: [
-      ["Purpose", ({ purpose, hash }) => html`${purpose}<br>${onChain(visit, "tx", hash)}`, "wide"],
+      ["Step", ({ step, hash }) => html`${step}<br>${onChain(visit, "tx", hash)}`, "wide"],
       ["Status", ({ status }) => badge(status)],
       ["Signed", ({ signedAt }) => day(signedAt)],
       ["Waking", ({ waking }) => wakingLink(visit, waking)],

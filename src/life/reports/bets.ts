@@ -27,7 +27,7 @@ export type Bet = {
 
 type Origin = { waking: number | null; promptVersion: number | undefined };
 type Payment = Origin &
-  Pick<Tables["transactions"], "purpose" | "status" | "signedAt"> & { hash: Hash; stake: bigint };
+  Pick<Tables["transactions"], "step" | "status" | "signedAt"> & { hash: Hash; stake: bigint };
 
 export type MarketReport = {
   market: { address: Address; title: string; closesAt: number };
@@ -74,7 +74,7 @@ export async function reportMarket(
   const payments = await readPage(
     db
       .selectFrom("transactions")
-      .select(["id", "hash", "purpose", "status", "signedAt", "stake", "waking"])
+      .select(["id", "hash", "step", "status", "signedAt", "stake", "waking"])
       .where("agent", "=", agent)
       .where("market", "=", address)
       .orderBy("signedAt", "desc")

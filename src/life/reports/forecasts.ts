@@ -14,8 +14,6 @@ export type ForecastRow = Pick<
   "id" | "market" | "probability" | "price" | "result" | "at"
 > & { title: string };
 
-const BINS = 10;
-
 /** The forecaster with the longest record comes first. */
 export async function calibrate(store: Store): Promise<Calibration[]> {
   const rows = await store.db
@@ -56,8 +54,10 @@ export function pageForecasts({ db, agent }: Store, paging: Paging): Promise<Pag
 }
 
 function toBins(record: readonly { said: number; isYes: boolean }[]): Bin[] {
-  return Array.from({ length: BINS }, (_, bin) =>
-    record.filter(({ said }) => Math.min(BINS - 1, Math.floor(said * BINS)) === bin),
+  // A short record in ten bins would show nothing but noise.
+  const bins = Math.min(10, Math.ceil(Math.sqrt(record.length)));
+  return Array.from({ length: bins }, (_, bin) =>
+    record.filter(({ said }) => Math.min(bins - 1, Math.floor(said * bins)) === bin),
   )
     .filter((members) => members.length > 0)
     .map((members) => ({
