@@ -58,14 +58,16 @@ function* tend(attempt: Attempt): Rules<Holding[] | undefined> {
 function* trade(attempt: Attempt, { agenda, steps }: { agenda: Agenda; steps: number }): Rules {
   const leads = [...agenda.stake];
   let left = steps;
+  let failures = 0;
   for (const market of agenda.forecast) {
     // Each lead takes two steps, and the first few should not have to wait.
     if (left - 1 < 2 * Math.min(leads.length + 1, Math.floor(steps / 4))) break;
     left--;
     const result = yield* attempt("PredictProbabilityForQuestion", { market });
     const sizing = dataOf<Sizing>(result);
-    if (!sizing) break;
-    if (sizing.stake !== "0") leads.push({ market, edge: sizing.edge });
+    // One question can defeat a model, but a refusal or a second failure will come again.
+    if (!sizing && (result?.failure === "refused" || ++failures > 1)) break;
+    if (sizing && sizing.stake !== "0") leads.push({ market, edge: sizing.edge });
   }
   for (const { market } of leads.sort((a, b) => b.edge - a.edge).slice(0, Math.floor(left / 2))) {
     // Sized again, because each bet uses up limits.

@@ -11,6 +11,7 @@ import {
   rollbackPrompt,
   type StoredPrompt,
 } from "../memory/prompt.js";
+import { describeLocation } from "../store/location.js";
 import { callByHand } from "./callByHand.js";
 import { usualBrain } from "./chooseBrains.js";
 import { type Connection, connectBrain } from "./connectBrain.js";
@@ -90,7 +91,7 @@ export async function assembleAgent(
       name: settings.AGENT_NAME,
       network: settings.NETWORK,
       address: store.address,
-      store: scrub(location),
+      store: scrub(describeLocation(location)),
       brain,
       model: !life.brain && hasModel(settings) ? settings.MODEL : undefined,
     },

@@ -1,8 +1,9 @@
-import { showXdai } from "../amounts.js";
+import { ONE, showXdai } from "../amounts.js";
 import { pulse } from "../economy/metabolism.js";
 import { assertCanThink, chargeThinking, getThinking } from "../economy/thinking.js";
 import { addUsage, NO_USAGE, type Usage } from "../engine/brain.js";
 import { RefusalError } from "../errors.js";
+import { worth } from "../wallet/account.js";
 import { getTotals } from "../wallet/ledger.js";
 import type { Life } from "./life.js";
 
@@ -13,6 +14,8 @@ export type Thinker = {
   /** `undefined` for the operator's own call. */
   waking: number | undefined;
   usage: Usage;
+  /** What one sDAI was worth when it began, so that yield counts as cash. */
+  sdaiRate?: bigint;
   onUsage?: (total: Usage) => Promise<void>;
 };
 
@@ -23,16 +26,16 @@ export function createThinker(name: string): Thinker {
 /** Throws `RefusalError` if a request that may cost this much cannot be afforded. */
 export async function allowThinking(
   { settings, store, billing = store }: Life,
-  { cost, waking }: { cost: bigint; waking: number | undefined },
+  { cost, thinker }: { cost: bigint; thinker: Thinker },
 ): Promise<void> {
   await assertCanThink(billing, { cost, cap: settings.MAX_DAILY_THINKING_XDAI });
-  if (waking === undefined) return;
+  if (thinker.waking === undefined) return;
 
-  const { xdai, wxdai, sdaiValue, bill } = await getTotals(store);
+  const { xdai, wxdai, sdai, bill } = await getTotals(store);
   const spare =
     xdai +
     wxdai +
-    (sdaiValue > 0n ? sdaiValue : 0n) -
+    worth(sdai, thinker.sdaiRate ?? ONE) -
     (await getThinking(store)) -
     bill -
     settings.RESERVE_XDAI;

@@ -1,6 +1,8 @@
 import { createModel, type Model } from "../brains/llm/model.js";
 import { findPricing, type Price } from "../brains/llm/price.js";
+import { estimateRequest } from "../brains/llm/request.js";
 import type { Forecaster } from "../economy/forecaster.js";
+import { RefusalError } from "../errors.js";
 import { createSearch, type Search } from "../research/search.js";
 import type { Settings } from "../settings.js";
 import type { Life } from "./life.js";
@@ -14,7 +16,7 @@ export function hasModel({ OPENAI_API_KEY, OPENAI_BASE_URL }: Settings): boolean
 /** A model whose every request is held to the daily cap and put on the books. Default: `MODEL`. */
 export function meteredModel(life: Life, thinker: Thinker, model = life.settings.MODEL): Model {
   const { settings } = life;
-  return createModel({
+  const metered = createModel({
     apiKey: settings.OPENAI_API_KEY,
     baseUrl: settings.OPENAI_BASE_URL,
     model,
@@ -22,10 +24,21 @@ export function meteredModel(life: Life, thinker: Thinker, model = life.settings
     timeout: settings.LLM_SECONDS,
     price: givenPrice(settings, model),
     meter: {
-      allow: (cost) => allowThinking(life, { cost, waking: thinker.waking }),
+      allow: (cost) => allowThinking(life, { cost, thinker }),
       charge: (usage, source) => billThinking(life, { thinker, source, usage }),
     },
   });
+  return {
+    ...metered,
+    // The loop counts its own tokens. This counts the forecaster's and the judge's with them.
+    async complete(request, options) {
+      const { inputTokens, outputTokens } = thinker.usage;
+      if (inputTokens + outputTokens + estimateRequest(request) > settings.MAX_TOKENS) {
+        throw new RefusalError(`The budget of ${settings.MAX_TOKENS} tokens is spent.`);
+      }
+      return metered.complete(request, options);
+    },
+  };
 }
 
 function givenPrice(settings: Settings, model: string): Price | undefined {
@@ -55,8 +68,7 @@ export function meteredSearch(
   return {
     ...search,
     async search(query, options) {
-      if (search.cost > 0n)
-        await allowThinking(life, { cost: search.cost, waking: thinker.waking });
+      if (search.cost > 0n) await allowThinking(life, { cost: search.cost, thinker });
       const found = await search.search(life.scrub(query), options);
       if (found.cost > 0n)
         await billThinking(life, { thinker, source: search.name, usage: { cost: found.cost } });

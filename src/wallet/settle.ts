@@ -19,7 +19,7 @@ export type Settlement = { attempt: Attempt } & (
 );
 
 /** A transaction may or may not be mined. Until that is known, nothing new is signed. */
-export class UnknownOutcomeError extends TransientError {
+class UnknownOutcomeError extends TransientError {
   constructor(hash: Hash, reason: string) {
     super(
       `Transaction ${hash} is in flight and its outcome is not known yet (${reason}). Do not repeat it: it is followed up before anything new is signed.`,
@@ -61,7 +61,14 @@ export async function settle(
       if (error instanceof BusyError) throw error;
       trouble = describeError(error);
     }
-    if (outcome) return record(client, { first, outcome });
+    if (outcome) {
+      return record(client, { first, outcome }).catch((error) => {
+        // It may well be mined, and a caller who hears only of a failed write would pay again.
+        throw error instanceof BusyError
+          ? error
+          : new UnknownOutcomeError(newest().hash, describeError(error));
+      });
+    }
     if (signal?.aborted || (isOverdue && Date.now() > until)) break;
     await sleep(Math.min(2 * 3 ** round, 1_000));
   }
