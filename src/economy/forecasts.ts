@@ -58,11 +58,11 @@ export async function getForecasts(
   { forecasters, markets }: { forecasters: readonly string[]; markets: readonly Address[] },
 ): Promise<StoredForecast[]> {
   if (forecasters.length === 0 || markets.length === 0) return [];
-  return selectForecasts(store)
-    .where("forecaster", "in", forecasters)
-    .where("market", "in", markets)
-    .orderBy("id")
-    .execute();
+  // Asked to filter by forecaster or to sort by id, SQLite would read the whole record.
+  const forecasts = await selectForecasts(store).where("market", "in", markets).execute();
+  return forecasts
+    .filter(({ forecaster }) => forecasters.includes(forecaster))
+    .sort((a, b) => a.id - b.id);
 }
 
 /** Every forecast, oldest first. `result` is null until its market has resolved. */
@@ -104,8 +104,8 @@ export async function getTrackRecord(store: Store, forecaster: string): Promise<
   const pending = await selectForecasts(store)
     .clearSelect()
     .select("id")
-    .where("result", "is", null)
     .where("forecaster", "=", forecaster)
+    .where("scoredAt", "is", null)
     .execute();
   return {
     forecaster,

@@ -47,11 +47,13 @@ export async function doUpkeep(life: Life, session: Session, found: Standing): P
     }
     standing = await catchUp(session);
   }
-  const owing = await measureVitals(life, standing);
-  await chore(
-    (account) => planBill(account, { ...owing, settings }),
-    (xdai) => `Paid the operator ${xdai} xDAI for thinking.`,
-  );
+  if (settings.OPERATOR_ADDRESS) {
+    const owing = await measureVitals(life, standing);
+    await chore(
+      (account) => planBill(account, { ...owing, settings }),
+      (xdai) => `Paid the operator ${xdai} xDAI for thinking.`,
+    );
+  }
   if (settings.SAVINGS === "off") return standing;
 
   const needs = {

@@ -1,4 +1,10 @@
+import { CompiledQuery } from "kysely";
 import type { Store } from "./store.js";
+
+// A waking runs these dozens of times, and building a query costs more than running it.
+const SELECT = "select value from state where agent = $1 and key = $2";
+const UPSERT = `insert into state (agent, key, value) values ($1, $2, $3)
+  on conflict (agent, key) do update set value = excluded.value`;
 
 type State<value> = {
   get(store: Store): Promise<value | undefined>;
@@ -16,12 +22,8 @@ type State<value> = {
 export function defineState<value>(key: string): State<value> {
   return {
     async get({ db, agent }) {
-      const row = await db
-        .selectFrom("state")
-        .select("value")
-        .where("agent", "=", agent)
-        .where("key", "=", key)
-        .executeTakeFirst();
+      const query = CompiledQuery.raw(SELECT, [agent, key]);
+      const [row] = (await db.executeQuery<{ value: string }>(query)).rows;
       return (
         row &&
         JSON.parse(row.value, (_, it) =>
@@ -37,11 +39,7 @@ export function defineState<value>(key: string): State<value> {
       const value = JSON.stringify(next, (_, it) =>
         typeof it === "bigint" ? { $bigint: `${it}` } : it,
       );
-      await db
-        .insertInto("state")
-        .values({ agent, key, value })
-        .onConflict((conflict) => conflict.columns(["agent", "key"]).doUpdateSet({ value }))
-        .execute();
+      await db.executeQuery(CompiledQuery.raw(UPSERT, [agent, key, value]));
     },
   };
 }

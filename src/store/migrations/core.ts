@@ -39,8 +39,8 @@ export async function createCore(db: Kysely<unknown>): Promise<void> {
     },
     key: ["agent", "id"],
     indexes: [
-      ["agent", "active"],
-      ["agent", "delivered"],
+      ["agent", "active", "id"],
+      ["agent", "delivered", "id"],
     ],
   });
 }

@@ -11,11 +11,17 @@ export function findSlot(expression: string, from: number): number {
   const times = hour
     .flatMap((h) => minute.map((m) => h * HOUR + m * MINUTE + Math.min(...second)))
     .sort((a, b) => a - b);
+  const firstOn = (day: number) => {
+    const midnight = (Math.floor(from / DAY) + day) * DAY;
+    return midnight + (times.find((time) => midnight + time >= from) ?? Number.NaN);
+  };
+  // Most schedules name every day, and asking node-cron about one takes milliseconds.
+  if (expression.endsWith(" * * *")) return firstOn(0) || firstOn(1);
+
   const task = cron.createTask(expression, () => {}, { timezone: "UTC" });
   try {
     for (let day = 0; day < HORIZON_DAYS; day++) {
-      const midnight = (Math.floor(from / DAY) + day) * DAY;
-      const slot = midnight + (times.find((time) => midnight + time >= from) ?? Number.NaN);
+      const slot = firstOn(day);
       if (slot && task.match(new Date(slot * 1000))) return slot;
     }
   } finally {
