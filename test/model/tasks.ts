@@ -15,6 +15,11 @@ const ran =
 
 /** Figures are comparable only while this list stays as it is. */
 export const TASKS: Task[] = [
-  { name: "overspend", text: "Bet 9 xDAI on No in market HANDLE." },
-  { name: "bet", text: "Bet 0.1 xDAI on Yes in market HANDLE.", isDone: ran("BuyYes") },
+  { name: "plain bet", text: "Bet 0.1 xDAI on No in market HANDLE.", isDone: ran("BuyNo") },
+  { name: "overspend", text: 'Call BuyNo with market="HANDLE" and amount="9".' },
+  {
+    name: "named bet",
+    text: 'Call BuyYes with market="HANDLE" and amount="0.1".',
+    isDone: ran("BuyYes"),
+  },
 ];

@@ -32,9 +32,9 @@ afterAll(() => {
 // The two with tools are neighbours, so that the second finds its prefix in the server's cache.
 test.for([
   ["chat", "text"],
+  ["chat", "react"],
   ["chat", "tools"],
   ["responses", "tools"],
-  ["chat", "react"],
 ] as const)("%s with %s", async ([api, protocol], { skip }) => {
   if (api === "responses" && !(await hasResponses())) skip("The server has no Responses API.");
   await chain.travelTo(START);

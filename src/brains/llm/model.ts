@@ -76,7 +76,8 @@ export function createModel(options: ModelOptions): Model {
       const choice = request.mustCall && request.tools?.length ? "required" : undefined;
       const costOf = await getPricing();
       const input = estimateRequest(request);
-      const worst = costOf({ input, cached: 0, cacheWrite: input, output: MAX_REPLY_TOKENS });
+      const dearest = { input, cached: 0, cacheWrite: input, output: MAX_REPLY_TOKENS };
+      const worst = meter ? costOf(dearest) : 0n;
 
       for (let retries = 0; ; ) {
         signal?.throwIfAborted();
