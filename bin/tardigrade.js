@@ -1,10 +1,13 @@
 #!/usr/bin/env -S node --
 // Without the `--`, Node takes our `--env-file` for its own.
-import { existsSync } from "node:fs";
+const { existsSync, readFileSync, writeFileSync } = process.getBuiltinModule("node:fs");
 
 const main = new URL("../dist/src/cli/main.js", import.meta.url);
+const help = new URL("../dist/help.txt", import.meta.url);
 
-if (existsSync(main)) {
+if (process.argv.slice(2).join() === "--help" && existsSync(help)) {
+  writeFileSync(1, readFileSync(help));
+} else if (existsSync(main)) {
   await import(main.href);
 } else {
   console.error(`Error: This copy of Tardigrade has not been built.

@@ -3,6 +3,7 @@ import { spawnSync } from "node:child_process";
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { packagePath } from "../src/paths.js";
 import { readBytecodeFromPackages } from "../src/world/bytecode.js";
+import { writeHelp } from "./write-help.js";
 
 /** The licence file of each package that the bytecode comes from. NOTICE.md says which gave what. */
 const LICENCES = {
@@ -30,6 +31,8 @@ writeFileSync(
   packagePath("dist", "bytecode.json"),
   `${JSON.stringify(readBytecodeFromPackages(), null, 2)}\n`,
 );
+
+writeHelp(packagePath("dist"));
 
 mkdirSync(packagePath("dist", "licenses"));
 for (const [name, file] of Object.entries(LICENCES)) {

@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { cpSync, symlinkSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { writeHelp } from "../../scripts/write-help.js";
 import { packagePath } from "../../src/paths.js";
 import type { Row } from "../measure.js";
 import { takeTurns, time } from "./compare.js";
@@ -15,6 +16,7 @@ for (const name of ["bin", "package.json"])
 symlinkSync(packagePath("node_modules"), join(copy, "node_modules"), "junction");
 const tsc = packagePath("node_modules/typescript/bin/tsc");
 node(tsc, "-p", packagePath(), "--outDir", join(copy, "dist"), "--noCheck");
+writeHelp(join(copy, "dist"));
 
 const [bare, help] = await takeTurns(
   [

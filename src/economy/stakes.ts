@@ -21,21 +21,23 @@ export type Table = {
   settings: Settings;
   /** In wei a day. */
   burn: bigint;
+  /** What the shares that were sold here had cost. */
+  sold: Record<Outcome, bigint>;
 };
 
 export type Belief = { outcome: Outcome /** That `outcome` happens. */; probability: number };
 
 /**
- * The side that a forecast favours, and its chance once the forecast is given its `weight`. It is
- * blended with the price of its day and with today's, and the less favourable counts: neither our
+ * The side that a forecast favours, and its chance once the forecast is given its `weight`. Its
+ * disagreement is applied to the price of its day and to today's, and the less favourable counts: neither our
  * own buying nor news since can then pass for an edge.
  */
 export function believe(
   market: LiveMarket,
   { forecast, weight }: { forecast: Pick<StoredForecast, "probability" | "price">; weight: number },
 ): Belief {
-  const blends = [forecast.price, priceOf(market.pool, "yes")].map((price) =>
-    blend({ probability: forecast.probability, price }, weight),
+  const blends = [forecast.price, priceOf(market.pool, "yes")].map((from) =>
+    blend(forecast, { weight, from }),
   );
   return forecast.probability > forecast.price
     ? { outcome: "yes", probability: Math.min(...blends) }
@@ -55,7 +57,8 @@ export function sizeStake(
   const stake = kellyStake(market.pool, {
     outcome,
     probability,
-    held: market.held,
+    // Shares of the other side do not count, or a bet that was not earned would earn its own hedge.
+    held: { yes: 0n, no: 0n, [outcome]: market.held[outcome] },
     bankroll: inCollateral(spareCash(table) + facts.openCost - facts.marketCost),
     // A step uses about half of its gas limit.
     gas: inCollateral(

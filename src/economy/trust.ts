@@ -58,9 +58,12 @@ export function learnTrust(record: readonly Scored[]): Trust {
   };
 }
 
-/** The probability of Yes, after moving from the price toward the forecast by `weight`. */
-export function blend(forecast: Omit<Scored, "isYes">, weight: number): number {
-  return sigmoid(logit(forecast.price) + weight * disagreement(forecast));
+/** The probability of Yes, after moving `from` a price by `weight` of the forecast's disagreement. */
+export function blend(
+  forecast: Omit<Scored, "isYes">,
+  { weight, from }: { weight: number; from: number },
+): number {
+  return sigmoid(logit(from) + weight * disagreement(forecast));
 }
 
 function disagreement({ probability, price }: Omit<Scored, "isYes">): number {

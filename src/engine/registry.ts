@@ -158,10 +158,10 @@ function register(Class: FunctionClass): Entry {
     if (instance.maxCost && effect !== "spend")
       throw new UsageError('It has a maxCost, so its effect must be "spend".');
     const schema = schemas.get(Class) ?? toSchema(parameters);
-    schemas.set(Class, schema);
     const example = formatCall(name, toJson(instance.example) as Record<string, unknown>);
     const spec = { name, description, effect, example, schema };
-    checkExample({ instance, spec });
+    if (!schemas.has(Class)) checkExample({ instance, spec });
+    schemas.set(Class, schema);
     return { instance, spec };
   } catch (cause) {
     throw new UsageError(`Function ${name} is not usable. ${describeError(cause)}`, { cause });

@@ -1,5 +1,4 @@
 import { showXdai } from "../amounts.js";
-import { getBurn } from "../economy/metabolism.js";
 import { exploreAllowance } from "../economy/stakes.js";
 import { findMarket } from "../markets/findMarket.js";
 import type { Omen } from "../markets/omen.js";
@@ -9,7 +8,7 @@ import type { Allowance, Payment } from "../wallet/payment.js";
 import { checkDrawdown } from "./alerts.js";
 import type { Life } from "./life.js";
 import type { Thinker } from "./meter.js";
-import { earnedOn, getOpinions } from "./staking.js";
+import { earnedOn, getOpinions, setTable } from "./staking.js";
 
 /** The bounds on a stake that come from the books and the record, which the wallet cannot see. */
 export async function getAllowance(
@@ -37,10 +36,10 @@ export async function getAllowance(
   const opinions =
     (await getOpinions(life, { markets: [market], thinker })).get(market.address) ?? [];
   const outcome = buy.index === market.yesIndex ? "yes" : "no";
-  const earned = earnedOn(
-    { market, facts, settings, burn: await getBurn(store) },
-    { opinions, outcome },
-  );
+  const earned = earnedOn(await setTable(life, { market, facts, account: facts.account }), {
+    opinions,
+    outcome,
+  });
   const explore = await exploreAllowance(store, { facts, share: settings.EXPLORE_SHARE });
   const limit = `is more than your record has earned here (${showXdai(earned)}) plus what is left today of EXPLORE_SHARE (${showXdai(explore)})`;
   return { caps: [{ limit, most: earned + explore }], earned };

@@ -1,7 +1,7 @@
 import { showXdai } from "../amounts.js";
 import { llmJudge } from "../brains/llm/judge.js";
 import type { Judge } from "../engine/verification.js";
-import { describeError } from "../errors.js";
+import { describeError, RefusalError } from "../errors.js";
 import { listFiles } from "../memory/files.js";
 import { closeGoal, type Goal, getOpenGoal } from "../memory/goals.js";
 import { DAY, isoTime } from "../time.js";
@@ -18,8 +18,11 @@ const PATIENCE = 3 * DAY;
 /** A separate call to the model, which is shown what this waking really paid beside its trace. */
 export function judgeTask(
   life: Life,
-  { thinker, task }: { thinker: Thinker; task: string },
+  { thinker, tier, task }: { thinker: Thinker; tier: Status["tier"]; task: string },
 ): Judge {
+  if (tier === "hibernating") {
+    return () => Promise.reject(new RefusalError("The agent is hibernating, and needs a top-up."));
+  }
   return judge(life, {
     thinker,
     task,

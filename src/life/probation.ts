@@ -72,11 +72,14 @@ export async function reviewProbation(
   });
 }
 
-/** Why the prompt was rolled back, for the next briefing. It is given once. */
-export async function takePromptNews(store: Store): Promise<string | undefined> {
+/** Why the prompt was rolled back, for the next briefing. Unless it is kept, it is given once. */
+export async function takePromptNews(
+  store: Store,
+  { keep = false } = {},
+): Promise<string | undefined> {
   return store.transaction(async (store) => {
     const line = await news.get(store);
-    if (line) await news.set(store, undefined);
+    if (line && !keep) await news.set(store, undefined);
     return line;
   });
 }

@@ -7,6 +7,7 @@ import { type Belief, believe, hardLimit, sizeStake, type Table } from "../econo
 import { getThinking } from "../economy/thinking.js";
 import type { LiveMarket } from "../markets/readMarkets.js";
 import type { Account } from "../wallet/account.js";
+import type { Facts } from "../wallet/guard.js";
 import { gatherFacts } from "../wallet/pay.js";
 import type { Life } from "./life.js";
 import type { Thinker } from "./meter.js";
@@ -50,13 +51,35 @@ export async function getOpinions(
 
 export async function setTable(
   { store, settings }: Life,
-  { market, account }: { market: LiveMarket; account: Account },
+  { market, account, facts: known }: { market: LiveMarket; account: Account; facts?: Facts },
 ): Promise<Table> {
-  const facts = await gatherFacts(
-    { store, getThinking: () => getThinking(store) },
-    { market: market.address, payer: "brain", account },
-  );
-  return { market, facts, settings, burn: await getBurn(store) };
+  const { db, agent } = store;
+  const facts =
+    known ??
+    (await gatherFacts(
+      { store, getThinking: () => getThinking(store) },
+      { market: market.address, payer: "brain", account },
+    ));
+  const row = await db
+    .selectFrom("positions")
+    .selectAll()
+    .where("agent", "=", agent)
+    .where("market", "=", market.address)
+    .executeTakeFirst();
+  const sold = (outcome: Outcome) =>
+    row ? BigInt(row[`${outcome}Staked`]) - BigInt(row[`${outcome}Cost`]) : 0n;
+  return {
+    market,
+    facts,
+    settings,
+    burn: await getBurn(store),
+    sold: { yes: sold("yes"), no: sold("no") },
+  };
+}
+
+/** A stake is earned once: selling it does not earn it again. */
+function earnedBy(table: Table, opinion: Opinion): bigint {
+  return opinion.weight > 0 ? max(0n, sizeStake(table, opinion) - table.sold[opinion.outcome]) : 0n;
 }
 
 /** The most that any of these opinions has earned on `outcome`, before the hard limits. */
@@ -64,14 +87,13 @@ export function earnedOn(
   table: Table,
   { opinions, outcome }: { opinions: readonly Opinion[]; outcome: Outcome },
 ): bigint {
-  const trusted = opinions.filter((opinion) => opinion.outcome === outcome && opinion.weight > 0);
-  return max(0n, ...trusted.map((opinion) => sizeStake(table, opinion)));
+  const agreeing = opinions.filter((opinion) => opinion.outcome === outcome);
+  return max(0n, ...agreeing.map((opinion) => earnedBy(table, opinion)));
 }
 
 /** The stake to suggest for an opinion: inside every limit, and round. */
 export function suggestStake(table: Table, opinion: Opinion): bigint {
-  if (opinion.weight === 0) return 0n;
-  const earned = sizeStake(table, opinion);
+  const earned = earnedBy(table, opinion);
   // A little under what is earned, so that it is still earned when the guard looks.
   return earned > 0n
     ? roundDown(

@@ -39,11 +39,13 @@ export async function think(
   life: Life,
   stage: Stage,
   standing: Standing,
-): Promise<Omit<LoopResult, "usage">> {
+): Promise<Omit<LoopResult, "usage"> & { hasSeen: boolean }> {
   const { settings, store } = life;
   const { session, recorder, registry, task, signal } = stage;
   const { omen, thinker, news } = session;
   const { account } = standing;
+
+  thinker.sdaiRate = account.sdaiRate;
 
   const markets = await searchMarkets(omen, { head: account.head }).catch((error) => {
     omen.notice(`Markets could not be read. ${describeError(error)}`);
@@ -61,7 +63,8 @@ export async function think(
     signal: omen.signal ?? AbortSignal.timeout(timeLeft() * 1000),
   });
   // Rules cannot learn from it, so it waits for a brain that can.
-  const rollback = brains.brain.name === "reflex" ? undefined : await takePromptNews(store);
+  const rollback =
+    brains.brain.name === "reflex" ? undefined : await takePromptNews(store, { keep: true });
   const briefing = life.scrub(
     writeBriefing({
       ...{ status, settings, task, agenda },
@@ -78,7 +81,7 @@ export async function think(
   const { persona } = getProfile(settings.PROFILE);
   const judge =
     stage.verify === true
-      ? judgeTask(life, { thinker, task: task ?? "" })
+      ? judgeTask(life, { thinker, tier: status.tier, task: task ?? "" })
       : stage.verify || undefined;
   const { usage: _, ...ending } = await runLoop({
     ...{ ...brains, registry, briefing, signal },
@@ -100,5 +103,9 @@ export async function think(
       life.emit(event);
     },
   });
-  return ending;
+  // A fallback's steps do not count: what the chosen brain never saw is still news next time.
+  const hasSeen =
+    ending.brain === brains.brain.name ? ending.steps.length > 0 : thinker.usage.llmCalls > 0;
+  if (rollback && hasSeen) await takePromptNews(store);
+  return { ...ending, hasSeen };
 }

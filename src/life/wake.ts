@@ -1,5 +1,6 @@
 import type { PromptVersion } from "../context.js";
 import { scoreForecasts } from "../economy/forecasts.js";
+import { getThinkingToday } from "../economy/thinking.js";
 import type { Usage } from "../engine/brain.js";
 import { startDeadline } from "../engine/deadline.js";
 import type { Step } from "../engine/events.js";
@@ -8,7 +9,7 @@ import { describeError, UsageError } from "../errors.js";
 import { discoverMarkets } from "../markets/discover.js";
 import { getPrompt } from "../memory/prompt.js";
 import { paused } from "../wallet/journal.js";
-import { checkFailures } from "./alerts.js";
+import { checkFailures, watch } from "./alerts.js";
 import { checkPrices, usualBrain } from "./chooseBrains.js";
 import { createLifeRegistry } from "./createContext.js";
 import type { Life } from "./life.js";
@@ -168,11 +169,21 @@ async function live(life: Life, stage: Stage, { ifNeeded }: WakeOptions): Promis
         : "Nothing has changed that is worth thinking about.";
     return { ...unthinking(life, "idle", reason), standing };
   }
-  const ending = await think(life, stage, standing);
-  // What a brain that was down, or asleep, did not get to see is still news next time.
-  const hasSeen = ending.outcome !== "failed" && tier !== "hibernating" && ending.steps.length > 0;
+  const { hasSeen, ...ending } = await think(life, stage, standing);
+  const isStarved =
+    !hasSeen &&
+    ending.reason?.includes("MAX_DAILY_THINKING_XDAI") &&
+    (await getThinkingToday(life.store)) === 0n;
+  await watch(
+    life,
+    "cap-too-low",
+    isStarved
+      ? `The agent can never think: one request may cost more than the daily cap. ${ending.reason}`
+      : false,
+  );
   const until = await catchUp(session).catch(() => undefined);
-  if (hasSeen) await markSeen(omen, { since: standing, until: until ?? standing });
+  if (hasSeen && ending.outcome !== "failed" && tier !== "hibernating")
+    await markSeen(omen, { since: standing, until: until ?? standing });
   return until ? { ...ending, standing: until } : ending;
 }
 

@@ -46,7 +46,7 @@ export function payoutOf({ answer, held }: LiveMarket, outcome: Outcome): bigint
  * What selling would bring, or redeeming once the answer is final. Shares that cannot be sold count
  * at their cost, or at less if the pool's last price or a provisional answer says so.
  */
-export function valueShares({ market, holding }: Stake, outcome: Outcome): bigint {
+function valueShares({ market, holding }: Stake, outcome: Outcome): bigint {
   const inXdai = (amount: bigint) => worth(amount, market.rate);
   if (market.isFinal) return inXdai(payoutOf(market, outcome));
   const quote = inXdai(quoteSell(market.pool, { outcome, shares: market.held[outcome] }));

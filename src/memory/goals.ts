@@ -25,8 +25,9 @@ export async function setGoal(
       `Give the ${name} in 1 to ${MAX_LENGTH} characters, not ${text.length}.`,
     );
   }
-  if (!(days > 0 && days <= MAX_DAYS))
-    throw new RefusalError(`Give days above 0 and up to ${MAX_DAYS}, or leave it out for 7.`);
+  // A goal that falls due wakes the model, so a shorter one could keep it awake.
+  if (!(days >= 1 && days <= MAX_DAYS))
+    throw new RefusalError(`Give days from 1 to ${MAX_DAYS}, or leave it out for 7.`);
 
   return store.transaction(async (store) => {
     const replaced = await close(store, { status: "replaced", verdict: null });

@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { describeError, TransientError } from "../errors.js";
-import { postJson } from "./postJson.js";
+import { postJson } from "../postJson.js";
 
 const MAX_REPLY_BYTES = 10 * 1024 * 1024;
 const MAX_BATCH = 20;
@@ -47,7 +47,7 @@ export function createEndpoint(
 
   async function post(body: unknown): Promise<unknown> {
     try {
-      const { status, text } = await postJson(url, body, {
+      const { status, text } = await postJson(url, JSON.stringify(body), {
         maxBytes: MAX_REPLY_BYTES,
         timeoutMs: TIMEOUT_MS,
         signal,
@@ -68,8 +68,8 @@ export function createEndpoint(
       const replies =
         batch.length > 1 ? post(batch.map(({ body }) => body)) : Promise.resolve(undefined);
       // Some servers refuse a batch with an HTTP error, and would refuse its retry too.
-      replies.catch(() => {
-        batches = false;
+      replies.catch((error: Error) => {
+        if (/HTTP \d/.test(error.message)) batches = false;
       });
       for (const { body, resolve } of batch) {
         resolve(

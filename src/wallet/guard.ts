@@ -72,7 +72,8 @@ export function guardPayment(
   }
   if (payer === "withdrawal") return steps;
   // A brain that churns must leave upkeep the gas to redeem and refill.
-  const gasCap = payer === "brain" ? scale(limits.MAX_DAILY_GAS_XDAI, 0.8) : limits.MAX_DAILY_GAS_XDAI;
+  const gasCap =
+    payer === "brain" ? scale(limits.MAX_DAILY_GAS_XDAI, 0.8) : limits.MAX_DAILY_GAS_XDAI;
   if (facts.gasToday + prices.worst(types) > gasCap) {
     throw new RefusalError(
       `This could take the last 24 hours' gas over MAX_DAILY_GAS_XDAI (${formatXdai(limits.MAX_DAILY_GAS_XDAI)}, of which a brain may use 80%). Try again tomorrow.`,

@@ -1,4 +1,3 @@
-import { addOwnFunctions } from "./loadFunctions.js";
 import { statSync } from "node:fs";
 import { sql } from "kysely";
 import { getNextSlot } from "../cron.js";
@@ -25,6 +24,7 @@ import {
 } from "./checkServices.js";
 import { type Check, check, type Finding, failed, ok, warning } from "./checks.js";
 import { chooseHabitat } from "./habitats.js";
+import { addOwnFunctions } from "./loadFunctions.js";
 
 type ExamineOptions = Visit & {
   functions: Functions;

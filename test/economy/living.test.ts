@@ -264,3 +264,53 @@ test("a short runway means a cheaper model, then none, until a top-up", async ()
     status: { tier: "thriving", alerts: [] },
   });
 });
+
+test("neither adverse news, a hedge nor a sale earns a stake", async () => {
+  const [news, hedged, sold] = [
+    await openMarket(chain),
+    await openMarket(chain, { probability: 0.9 }),
+    await openMarket(chain),
+  ];
+  const fixture = await createFixture(chain, {
+    env: { EXPLORE_SHARE: "0.03", MAX_BET_XDAI: "5", MAX_MARKET_XDAI: "5" },
+  });
+  await giveRecord(fixture, "scripted (own)", 80);
+  const wake = async (...calls) =>
+    (await (await fixture.open({ brain: scriptedBrain([...calls, "Stop()"]) })).wake()).steps.at(
+      -2,
+    );
+
+  await wake(`GetKellyBet(${news.address}, 0.505)`);
+  await chain.trade(news, { outcome: "no", amount: parseEther("4") });
+  expect((await wake(`GetKellyBet(${news.address})`)).data.stake).toBe("0");
+
+  const afterHedge = await wake(
+    `GetKellyBet(${hedged.address}, 0.901)`,
+    `BuyNo(${hedged.address}, 0.2)`,
+    `GetKellyBet(${hedged.address})`,
+  );
+  expect(afterHedge.data.stake).toBe("0");
+
+  const buy = (last) => `BuyYes(${sold.address}, ${last.data.stake})`;
+  const afterSale = await wake(
+    `GetKellyBet(${sold.address}, 0.7)`,
+    buy,
+    `SellYes(${sold.address}, "all")`,
+    `BuyYes(${sold.address}, 0.5)`,
+  );
+  expect(afterSale.output).toMatch(/more than your record has earned/);
+});
+
+test("a cap too low for one request alerts, and leaves the news for later", async () => {
+  const { env } = await useModel("1000");
+  const fixture = await createFixture(chain, { env });
+  expect(await (await fixture.open()).wake({ ifNeeded: true })).toMatchObject({
+    outcome: "budget",
+    status: { alerts: [expect.stringMatching(/never think/)] },
+  });
+  const raised = await fixture.open({ env: { LLM_PRICE_INPUT: "1", LLM_PRICE_OUTPUT: "1" } });
+  expect(await raised.wake({ ifNeeded: true })).toMatchObject({
+    outcome: "stopped",
+    status: { alerts: [] },
+  });
+});

@@ -83,7 +83,8 @@ test.for([
   expect(second).toMatchObject({ outcome: "answered", answer: "Alive." });
   const reborn = server.requests[8];
   expect(reborn?.system).toContain(GROWN);
-  expect(reborn?.texts).toHaveLength(1);
+  // The text protocol opens with one sample exchange.
+  expect(reborn?.texts).toHaveLength(protocol === "text" ? 3 : 1);
   expect(reborn?.last).toMatch(/Yes bet on \w+ lost/);
   expect(reborn?.last).toMatch(/No bet on \w+ was invalid/);
   expect(second.steps[0]?.data).toMatchObject([{ market: won.address, result: "yes" }]);

@@ -21,8 +21,12 @@ test("unlucky bets are recalled and go on a version's card, but only a loop roll
     "Stop()",
     ...Array(15).fill("Sum(1, 1)"),
   ]);
-  const agent = await (await createFixture(chain)).open({ brain });
-  const store = await openStore({ ...agent.identity, location: agent.identity.store });
+  const fixture = await createFixture(chain);
+  const agent = await fixture.open({ brain });
+  const store = await openStore({
+    ...agent.identity,
+    location: fixture.env.DATABASE_URL || agent.identity.store,
+  });
   onTestFinished(store.close);
   const recallBets = async () =>
     (await recall(store, { query: "comet bet" })).filter(({ kind }) => kind === "bet");

@@ -23,6 +23,7 @@ export async function createLlm(settings: Settings): Promise<Llm | undefined> {
     model: settings.MODEL,
     api: settings.LLM_API,
     price,
+    timeout: settings.LLM_SECONDS,
   });
   await model.checkPrice();
   const shared = { model, maxContextTokens: settings.MAX_CONTEXT_TOKENS };

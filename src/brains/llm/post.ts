@@ -1,4 +1,5 @@
-import { startDeadline } from "../../engine/deadline.js";
+import type { OpenAI } from "openai";
+import { postJson } from "../../postJson.js";
 
 const MAX_REPLY_BYTES = 2_000_000;
 
@@ -17,36 +18,51 @@ type PostOptions = {
   signal: AbortSignal | undefined;
 };
 
+let sdk: Promise<{ OpenAI: typeof OpenAI }> | undefined;
+
 /** One attempt through the SDK, bounded in time and size. */
 export async function post(path: string, body: object, options: PostOptions): Promise<Exchange> {
-  const { baseUrl, apiKey, timeout } = options;
-  const { OpenAI } = await import("openai");
-  const { signal, release } = startDeadline(timeout, options.signal);
+  const { baseUrl, apiKey, timeout, signal } = options;
+  sdk ??= import("openai");
   let exchange: Exchange = { type: "unreachable", why: "the request was not sent" };
 
   // The SDK bounds neither the time nor the size of a body, and adds headers from process.env.
   const boundedFetch: typeof fetch = async (url, init) => {
-    const headers = {
-      "content-type": "application/json",
-      accept: "application/json",
-      ...(apiKey && { authorization: `Bearer ${apiKey}` }),
-    };
-    let response: Response | undefined;
+    let isAnswered = false;
     try {
-      response = await fetch(url, { ...init, headers, signal });
-      const retryAfter = response.headers.get("retry-after");
-      exchange = { type: "reply", status: response.status, body: await read(response), retryAfter };
+      const { status, headers, text } = await postJson(new URL(`${url}`), `${init?.body}`, {
+        headers: {
+          accept: "application/json",
+          ...(apiKey && { authorization: `Bearer ${apiKey}` }),
+        },
+        maxBytes: MAX_REPLY_BYTES,
+        timeoutMs: timeout * 1000,
+        signal,
+        onResponse() {
+          isAnswered = true;
+        },
+      });
+      exchange = {
+        type: "reply",
+        status,
+        body: parse(text),
+        retryAfter: headers["retry-after"] ?? null,
+      };
       return new Response(null, { status: 204 });
     } catch (error) {
-      const why = signal.aborted ? `no complete reply in ${timeout} seconds` : explain(error);
-      const wasSent = response || signal.aborted || /ECONNRESET|UND_ERR_(SOCKET|HEADERS)/.test(why);
-      exchange = { type: wasSent ? "lost" : "unreachable", why };
+      const { code, message } = error as NodeJS.ErrnoException;
+      const isLate = message === "no reply in time";
+      const why = isLate ? `no complete reply in ${timeout} seconds` : (code ?? message);
+      exchange = {
+        type: isAnswered || isLate || code === "ECONNRESET" ? "lost" : "unreachable",
+        why,
+      };
       throw error;
     }
   };
 
   try {
-    const client = new OpenAI({
+    const client = new (await sdk).OpenAI({
       baseURL: baseUrl,
       apiKey: "set by boundedFetch",
       adminAPIKey: null,
@@ -60,29 +76,14 @@ export async function post(path: string, body: object, options: PostOptions): Pr
     await client.post(path, { body, signal });
   } catch {
     // `exchange` says what went wrong, and more exactly than the SDK's error.
-  } finally {
-    release();
   }
   return exchange;
 }
 
-async function read(response: Response): Promise<unknown> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of response.body ?? []) {
-    size += chunk.length;
-    if (size > MAX_REPLY_BYTES) throw new Error(`a reply of more than ${MAX_REPLY_BYTES} bytes`);
-    chunks.push(chunk);
-  }
-  const text = Buffer.concat(chunks).toString();
+function parse(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch {
     return text;
   }
-}
-
-function explain(error: unknown): string {
-  const { message, cause } = error as Error & { cause?: { code?: string } };
-  return cause?.code ?? message;
 }

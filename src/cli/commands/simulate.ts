@@ -3,6 +3,7 @@ import { dirname, join, resolve } from "node:path";
 import { FAMILIES } from "../../../functions/index.js";
 import { describeError, UsageError } from "../../errors.js";
 import { locateStore } from "../../world/agentStore.js";
+import { addOwnFunctions } from "../../world/loadFunctions.js";
 import type { Source } from "../../world/simulation/chooseScenario.js";
 import { writeReport } from "../../world/simulation/report.js";
 import { simulate as liveLifetimes } from "../../world/simulation/simulate.js";
@@ -34,7 +35,7 @@ export async function simulate(cli: Invocation, options: Options): Promise<void>
   const viewProgress = createProgressView();
   const simulation = await liveLifetimes({
     ...{ ...options, settings, signal },
-    functions: FAMILIES,
+    functions: await addOwnFunctions({ settings, functions: FAMILIES }),
     strategies: options.strategy,
     onNotice: (text) => output.show(text, (safe) => safe, { aside: true }),
     onProgress: (progress) => output.show(progress, viewProgress, { aside: true }),
