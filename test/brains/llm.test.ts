@@ -176,7 +176,7 @@ describe("limits", () => {
     await expect(stalled.model.complete(HELLO)).rejects.toThrow(/no complete reply/);
     expect(stalled.charges).toHaveLength(2);
     const huge = await start(() => "x".repeat(3e6));
-    await expect(huge.model.complete(HELLO)).rejects.toThrow(/more than 2000000 bytes/);
+    await expect(huge.model.complete(HELLO)).rejects.toThrow(/limit of 2000000 bytes/);
   });
 });
 

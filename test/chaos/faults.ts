@@ -8,7 +8,7 @@ import type { World } from "./world.js";
 
 /** Where on the payment road the proxy can hold the process still while it is killed. */
 export const ROAD = ["simulation", "journalled", "broadcast", "receipt", "booking"] as const;
-export type RoadPoint = (typeof ROAD)[number];
+type RoadPoint = (typeof ROAD)[number];
 
 export type Faults = {
   tally: Tally;

@@ -13,7 +13,9 @@ export function registryOver(
   services: Services = {},
   classes: FunctionClass[] = Object.values(FAMILIES).flat(),
 ): Registry {
-  return createRegistry(classes, { context: () => services });
+  return createRegistry(classes, {
+    context: () => ({ research: { canSearchWeb: true }, ...services }),
+  });
 }
 
 export function aMarket(digit: number, fields: Partial<MarketView> = {}): MarketView {

@@ -57,6 +57,18 @@ describe("the built-in lists", () => {
         "GetLiquidPositions() read",
         "GetResolvedBetsWithOutcomes(days?) read",
         "RedeemWinningBets() spend",
+        "PredictProbabilityForQuestion(market) write",
+        "GetKellyBet(market, probability?) write",
+        "GetTrackRecord() read",
+        "SearchWeb(query) read",
+        "SearchWikipedia(query) read",
+        "BrowseWebsite(url) read",
+        "RunCode(code) read",
+        "Recall(query) read",
+        "ReadFile(name) read",
+        "WriteFile(name, content) write",
+        "AppendToFile(name, content) write",
+        "SetGoal(goal, test, days?) write",
       ]
     `);
   });

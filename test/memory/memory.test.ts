@@ -135,7 +135,7 @@ test("one goal is open at a time", async () => {
   const call = offer(store);
   expect(await call('SetGoal("A", "a")')).toBe("The goal is due 1970-01-08 00:00 UTC.");
   expect(await call('SetGoal("B", "b", 2)')).toContain('It replaces "A"');
-  expect(await call('SetGoal("C", "c", 0)')).toContain("above 0");
+  expect(await call('SetGoal("C", "c", 0)')).toContain("from 1");
   expect(await call('SetGoal("C", " ")')).toContain("Give the test");
   expect(await closeGoal(store, { status: "met", verdict: "Done." })).toMatchObject({
     goal: "B",

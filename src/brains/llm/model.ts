@@ -9,7 +9,7 @@ import { findPricing, type Price, type Pricing, usdToWei } from "./price.js";
 import { estimateRequest, estimateText, MAX_REPLY_TOKENS, type ModelRequest } from "./request.js";
 
 /** Keeps the books of thinking. Costs are in wei. */
-export type Meter = {
+type Meter = {
   /** Asked before each request that costs anything. Throws `RefusalError` to forbid it. */
   allow(worstCaseCost: bigint): Promise<void>;
   /** Told of each request that the provider may bill, usable or not. */

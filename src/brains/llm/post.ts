@@ -73,7 +73,8 @@ export async function post(path: string, body: object, options: PostOptions): Pr
       maxRetries: 0,
       fetch: boundedFetch,
     });
-    await client.post(path, { body, signal });
+    // The SDK is not given the signal: it would leave a listener on it for every request.
+    await client.post(path, { body });
   } catch {
     // `exchange` says what went wrong, and more exactly than the SDK's error.
   }

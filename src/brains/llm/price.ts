@@ -4,7 +4,7 @@ import { UsageError } from "../../errors.js";
 export type Price = { input: number; output: number };
 
 /** `cached` and `cacheWrite` are parts of `input`. */
-export type Tokens = { input: number; cached: number; cacheWrite: number; output: number };
+type Tokens = { input: number; cached: number; cacheWrite: number; output: number };
 
 /** What tokens cost, in wei. */
 export type Pricing = (tokens: Tokens) => bigint;

@@ -16,7 +16,9 @@ export function summarise(results: readonly LifetimeResult[]): string[][] {
   const figure =
     (read: (it: LifetimeResult) => number | undefined, decimals: number): Cell =>
     (lives) =>
-      median(lives.flatMap((it) => read(it) ?? []))?.toFixed(decimals) ?? "–";
+      median(lives.flatMap((it) => read(it) ?? []))
+        ?.toFixed(decimals)
+        .replace(/^-(?=[0.]+$)/, "") ?? "–";
   const money = (read: (it: LifetimeResult) => bigint) => figure((it) => ratio(read(it), ONE), 3);
   const tally =
     (holds: (it: LifetimeResult) => boolean): Cell =>
