@@ -1,19 +1,17 @@
 import { readFileSync, statSync } from "node:fs";
 import { describeError, UsageError } from "./errors.js";
 
-const MAX_BYTES = 1_000_000;
-
 /** A text file as editors save it: UTF-8, UTF-16 or Latin-1, with or without a BOM, any line end. */
-export function readTextFile(path: string): string {
-  const bytes = readBytes(path);
+export function readTextFile(path: string, { megabytes = 1 } = {}): string {
+  const bytes = readBytes(path, megabytes);
   const text = decode(bytes);
   if (text.includes("\0")) throw new UsageError(`${path} is not a text file. Save it as UTF-8.`);
   return text.replace(/\r\n?/g, "\n");
 }
 
-function readBytes(path: string): Buffer {
+function readBytes(path: string, megabytes: number): Buffer {
   try {
-    if (statSync(path).size > MAX_BYTES) throw new Error("it is over 1 MB");
+    if (statSync(path).size > megabytes * 1e6) throw new Error(`it is over ${megabytes} MB`);
     return readFileSync(path);
   } catch (cause) {
     const { code = "" } = cause as NodeJS.ErrnoException;

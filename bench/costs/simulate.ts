@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { type Hex, numberToHex, type RpcTransactionReceipt } from "viem";
 import { FAMILIES } from "../../functions/index.js";
 import { ONE } from "../../src/amounts.js";
+import { postJson } from "../../src/postJson.js";
 import { parseSettings } from "../../src/settings.js";
-import { postJson } from "../../src/wallet/postJson.js";
 import { fund } from "../../src/world/chainClient.js";
 import { openBudget } from "../../src/world/simulation/budget.js";
 import { beginLifetime } from "../../src/world/simulation/lifetime.js";
@@ -65,7 +65,10 @@ async function sendStraight(): Promise<void> {
   await client.setBlockTimestampInterval({ interval: 0 });
   for (const [method, ...params] of requests) {
     const body = { jsonrpc: "2.0", id: 1, method, params };
-    const { text } = await postJson(new URL(url), body, { maxBytes: 1e7, timeoutMs: 60_000 });
+    const { text } = await postJson(new URL(url), JSON.stringify(body), {
+      maxBytes: 1e7,
+      timeoutMs: 60_000,
+    });
     const { result, error }: { result?: RpcTransactionReceipt; error?: unknown } = JSON.parse(text);
     assert(!error && result?.status !== "0x0", text);
   }

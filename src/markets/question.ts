@@ -1,4 +1,4 @@
-import { encodePacked, type Hash, keccak256 } from "viem";
+import { type Address, encodePacked, type Hash, keccak256 } from "viem";
 import { contracts } from "../gnosis.js";
 
 const SEPARATOR = "\u241f";
@@ -24,6 +24,24 @@ function unescapeJson(text: string): string {
   } catch {
     return text.replaceAll('\\"', '"');
   }
+}
+
+/** Realitio's id for a question. */
+export function getQuestionId(
+  asked: Parameters<typeof getContentHash>[0] & {
+    arbitrator: Address;
+    timeout: number;
+    asker: Address;
+    nonce: bigint;
+  },
+): Hash {
+  const { arbitrator, timeout, asker, nonce } = asked;
+  return keccak256(
+    encodePacked(
+      ["bytes32", "address", "uint32", "address", "uint256"],
+      [getContentHash(asked), arbitrator, timeout, asker, nonce],
+    ),
+  );
 }
 
 export function getContentHash({

@@ -3,6 +3,7 @@ import { conditionalTokensAbi, factoryAbi, realitioAbi } from "../abis.js";
 import { max, ONE, scale } from "../amounts.js";
 import { TardigradeError, UsageError } from "../errors.js";
 import { arbitrators, contracts, creators } from "../gnosis.js";
+import { getQuestionId } from "../markets/question.js";
 import { DAY } from "../time.js";
 import { setupAbi } from "./abis.js";
 import { type ChainClient, writeAs } from "./chainClient.js";
@@ -76,15 +77,15 @@ export async function createMarket(
   const { funds, hint } = planPool({ ...options, outcomes });
   const slots = BigInt(outcomes.length);
 
-  const content = keccak256(
-    encodePacked(["uint256", "uint32", "string"], [templateId, closesAt, question]),
-  );
-  const questionId = keccak256(
-    encodePacked(
-      ["bytes32", "address", "uint32", "address", "uint256"],
-      [content, arbitrator, timeout, creator, 0n],
-    ),
-  );
+  const questionId = getQuestionId({
+    templateId,
+    openingTs: closesAt,
+    question,
+    arbitrator,
+    timeout,
+    asker: creator,
+    nonce: 0n,
+  });
   const conditionId = keccak256(
     encodePacked(["address", "bytes32", "uint256"], [oracle, questionId, slots]),
   );

@@ -13,7 +13,7 @@ const MAX_PROBLEMS = 10;
 
 /** Reads JSON Lines or CSV. Throws one `UsageError` with the line and cause of each bad row. */
 export function readDataset(path: string): Scenario {
-  const records = readRecords(readTextFile(path), { required: REQUIRED });
+  const records = readRecords(readTextFile(path, { megabytes: 50 }), { required: REQUIRED });
   const column = (name: string) =>
     records.flatMap((it) => ("cells" in it ? (it.cells.get(toKey(name)) ?? []) : []));
   const conventions = findConventions({

@@ -1,17 +1,15 @@
 import {
   type Address,
   encodeFunctionData,
-  encodePacked,
   type Hash,
   type Hex,
-  keccak256,
   maxUint256,
   numberToHex,
 } from "viem";
 import { conditionalTokensAbi, factoryAbi, marketAbi, realitioAbi } from "../../abis.js";
 import { max, scale } from "../../amounts.js";
 import { arbitrators, contracts } from "../../gnosis.js";
-import { getConditionId, getContentHash } from "../../markets/question.js";
+import { getConditionId, getQuestionId } from "../../markets/question.js";
 import { logit } from "../../probability.js";
 import { DAY } from "../../time.js";
 import { TEMPLATE_ID } from "../../wallet/steps.js";
@@ -31,13 +29,15 @@ export function planMarket(
 ): { questionId: Hash; funds: bigint; calls: WorldCall[] } {
   const question = `${JSON.stringify(row.question).slice(1, -1)}␟"Yes","No"␟simulation␟en_US`;
   const arbitrator = arbitrators.klerosWithAppeal;
-  const content = getContentHash({ templateId: TEMPLATE_ID, openingTs: row.closesAt, question });
-  const questionId = keccak256(
-    encodePacked(
-      ["bytes32", "address", "uint32", "address", "uint256"],
-      [content, arbitrator, TIMEOUT, WORLD, BigInt(index)],
-    ),
-  );
+  const questionId = getQuestionId({
+    templateId: TEMPLATE_ID,
+    openingTs: row.closesAt,
+    question,
+    arbitrator,
+    timeout: TIMEOUT,
+    asker: WORLD,
+    nonce: BigInt(index),
+  });
   // `logit` keeps a price of 0 or 1 to what a pool can hold.
   const skew = Math.exp(logit(row.price) / 2);
   const [yes, no] = [scale(row.liquidity, 1 / skew), scale(row.liquidity, skew)];
