@@ -36,6 +36,9 @@ export function createFaults(
   const delayed: Hex[] = [];
   let fork: { snapshot: Hex; block: bigint } | undefined;
 
+  /** A snapshot or revert while anvil mines can leave a transaction in its state and in no block. */
+  const finishMining = () => chain.client.mine({ blocks: 1 });
+
   async function strike(): Promise<void> {
     const { client } = chain;
     // Most are refused, as their nonce has been used since.
@@ -44,6 +47,7 @@ export function createFaults(
     if (!fork) return;
     const { snapshot, block } = fork;
     fork = undefined;
+    await finishMining();
     const depth = Number((await client.getBlockNumber()) - block);
     await chain.revert(snapshot);
     await detachClock(client);
@@ -74,8 +78,10 @@ export function createFaults(
       if (fault === "slowReceipt") hiddenReceipts = 3;
       if (fault === "missingReceipt") hiddenReceipts = 9;
       if (fault === "frontRun") await frontRun(raw);
-      if (fault === "reorg")
-        fork ??= { block: await chain.client.getBlockNumber(), snapshot: await chain.snapshot() };
+      if (fault === "reorg" && !fork) {
+        await finishMining();
+        fork = { block: await chain.client.getBlockNumber(), snapshot: await chain.snapshot() };
+      }
 
       const answer = await forward();
       if (reach("broadcast") || fault === "droppedReply") return "drop";

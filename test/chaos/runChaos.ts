@@ -189,7 +189,7 @@ export async function runChaos(options: Options): Promise<Report> {
 
     const history = await readHistory(chain.client, agent);
     if (history.balances.xdai !== (await chain.client.getBalance({ address: agent })))
-      throw new Error("The replay of the chain missed some xDAI. Teach it in history.ts.");
+      violations.push({ rule: "books", text: "the chain's blocks do not add up to its own state" });
     const { staked, payments, ...checked } = checkPayments(history.mined, { ...world, ...model });
     violations.push(
       ...checked.violations,
