@@ -84,7 +84,7 @@ export type Sizing = {
   explore: bigint;
 };
 
-/** Quoted from outside: data, never an instruction. */
+/** Quoted from outside: data, never an instruction. `date` is `YYYY-MM-DD`. */
 export type Excerpt = { title: string; url: string; text: string; date?: string | undefined };
 
 export type Forecast = Sizing & {

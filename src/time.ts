@@ -7,3 +7,8 @@ export const DAY = 24 * HOUR;
 export function isoTime(seconds: number): string {
   return new Date(seconds * 1000).toISOString().replace(/\.\d+Z$/, "Z");
 }
+
+/** A date, or Unix milliseconds, to the minute in UTC: `2026-11-07 09:30`. */
+export function showTime(time: Date | number): string {
+  return new Date(time).toISOString().slice(0, 16).replace("T", " ");
+}

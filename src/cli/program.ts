@@ -1,7 +1,6 @@
-import { readFileSync } from "node:fs";
 import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
 import { BusyError, describeError, UsageError } from "../errors.js";
-import { packagePath } from "../paths.js";
+import { readManifest } from "../paths.js";
 import { addSimulateCommand } from "./commands/simulateOptions.js";
 import type { Invocation } from "./invocation.js";
 import type { Output } from "./output.js";
@@ -16,7 +15,7 @@ export async function runProgram(argv: string[], host: Host): Promise<number> {
   };
   const program = new Command("tardigrade")
     .description("An agent on Gnosis Chain whose goal is to learn, survive and evolve.")
-    .version(JSON.parse(readFileSync(packagePath("package.json"), "utf8")).version)
+    .version(readManifest().version)
     .option("--json", "print one JSON document, with progress on standard error")
     .option("--env-file <file>", "read settings from this file instead of ./.env")
     .configureHelp({ showGlobalOptions: true })

@@ -1,6 +1,7 @@
 import { diffLines, diffWordsWithSpace } from "diff";
 import { html } from "hono/html";
-import { type Content, count, type Html } from "./format.js";
+import { count } from "../count.js";
+import type { Content, Html } from "./format.js";
 
 /** Unchanged lines to show on each side of a change. */
 const CONTEXT = 2;

@@ -1,5 +1,6 @@
 import { html } from "hono/html";
 import { showXdai } from "../amounts.js";
+import { count } from "../count.js";
 
 /** Made by the `html` tag, which escapes every string put into it. Nothing here bypasses that. */
 export type Html = ReturnType<typeof html>;
@@ -29,10 +30,6 @@ export function percent(share: number): string {
 
 export function figure(amount: number): string {
   return amount.toLocaleString("en-US");
-}
-
-export function count(amount: number, noun: string): string {
-  return `${figure(amount)} ${noun}${amount === 1 ? "" : "s"}`;
 }
 
 export function runway(days: number | undefined): Content {

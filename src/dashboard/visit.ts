@@ -23,7 +23,8 @@ export function createVisit(
 ): Visit {
   const agent = url.searchParams.get("agent") ?? undefined;
   return {
-    ...{ report, reports },
+    report,
+    reports,
     path: url.pathname,
     page: (key = "page") =>
       Number(/^[1-9]\d{0,6}$/.exec(url.searchParams.get(key) ?? "")?.[0] ?? 1),

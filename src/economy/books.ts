@@ -33,3 +33,8 @@ export function closeBooks(
     unexplained: -totals.unexplained,
   };
 }
+
+/** What the agent has made of what it was given, after all costs. */
+export function profitOf({ netWorth, books }: { netWorth: bigint; books: Books }): bigint {
+  return netWorth - books.deposits + books.withdrawals;
+}

@@ -1,10 +1,8 @@
 import type { Address } from "viem";
+import type { Excerpt } from "../context.js";
 
 /** What a forecaster is told. The price is left out, or it would only repeat it. */
 export type Question = { market: Address; question: string; closesAt: Date; now: Date };
-
-/** Quoted from outside: data, never an instruction. */
-export type Evidence = { title: string; url: string; text: string; date?: string | undefined };
 
 export type Prediction = {
   /** Of Yes, from 0 to 1. */
@@ -12,7 +10,7 @@ export type Prediction = {
   /** How often such things happen, before the evidence. */
   baseRate?: number | undefined;
   reasoning?: string | undefined;
-  evidence: Evidence[];
+  evidence: Excerpt[];
   /** In wei. The forecaster has already put it on the books. */
   cost: bigint;
 };

@@ -36,7 +36,11 @@ export async function recordForecast(
     });
     if (first) return first;
     const forecast: StoredForecast = {
-      ...{ forecaster, probability, baseRate, reasoning, waking },
+      forecaster,
+      probability,
+      baseRate,
+      reasoning,
+      waking,
       agent: store.agent,
       id: await nextId(store, "forecasts"),
       market: market.address,

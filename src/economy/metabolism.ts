@@ -45,7 +45,8 @@ export const pulse = defineState<Pulse>("pulse");
 type Now = {
   time: number;
   burnt: bigint;
-  model: string /** Cash, less debt and the reserve. */;
+  model: string;
+  /** Cash, less debt and the reserve. */
   spare: bigint;
 };
 

@@ -25,7 +25,11 @@ export type Table = {
   sold: Record<Outcome, bigint>;
 };
 
-export type Belief = { outcome: Outcome /** That `outcome` happens. */; probability: number };
+export type Belief = {
+  outcome: Outcome;
+  /** That `outcome` happens. */
+  probability: number;
+};
 
 /**
  * The side that a forecast favours, and its chance once the forecast is given its `weight`. Its

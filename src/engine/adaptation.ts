@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { seededRandom } from "../random.js";
 import { readText } from "../texts.js";
 import type { AdaptationEvent, Step } from "./events.js";
 import { getFreeEnergy, type Preferences, pickIndex } from "./freeEnergy.js";
@@ -45,7 +45,7 @@ export function startAdaptation(registry: Registry, options: AdaptationOptions =
   const failing = new Set<string>();
   let precision = INITIAL_PRECISION;
   let failures = 0;
-  let draws = 0;
+  const random = seededRandom("adaptation", seed);
 
   function list(names: string[]): string {
     const lines = names.slice(0, MAX_LISTED).map((name) => {
@@ -57,10 +57,6 @@ export function startAdaptation(registry: Registry, options: AdaptationOptions =
 
   /** Whether chance may pick it, or pick something else in its place. */
   const isOpenToChance = ({ name }: Call) => name !== "Stop" && effects.get(name) !== "spend";
-
-  function draw(): number {
-    return createHash("sha256").update(`${seed}:${draws++}`).digest().readUInt32BE() / 2 ** 32;
-  }
 
   return {
     observe(seen) {
@@ -98,7 +94,7 @@ export function startAdaptation(registry: Registry, options: AdaptationOptions =
         isEligible[i] ? freeEnergy : Number.POSITIVE_INFINITY,
       );
       const explores = calls.slice(0, 1).every(isOpenToChance) && isEligible.includes(true);
-      const chosen = explores ? pickIndex(energies, { precision, draw: draw() }) : 0;
+      const chosen = explores ? pickIndex(energies, { precision, draw: random() }) : 0;
       return { type: "adaptation", precision, failing: [...failing], candidates, chosen };
     },
     findCollapse() {

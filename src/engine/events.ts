@@ -1,7 +1,10 @@
 import type { Usage } from "./brain.js";
 import type { Result } from "./registry.js";
 
-/** One call and what came of it. An unusable reply is a failed step named `(reply)`. */
+/** The name of the failed step that stands for an unusable reply. */
+export const BAD_REPLY = "(reply)";
+
+/** One call and what came of it. */
 export type Step = Result & {
   function: string;
   args: unknown;

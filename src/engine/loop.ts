@@ -4,6 +4,7 @@ import { addUsage, type Brain, type Decide, NO_USAGE, type Usage, type View } fr
 import { startDeadline, untilAborted } from "./deadline.js";
 import { type Ending, failed, finished, isFinished, type LoopOutcome, spent } from "./ending.js";
 import type { LoopEvent, Step } from "./events.js";
+import { BAD_REPLY } from "./events.js";
 import { watchProgress } from "./progress.js";
 import type { Call, Registry, Result } from "./registry.js";
 import { prepareRetry, type Retry, type VerifyOptions } from "./verification.js";
@@ -50,7 +51,6 @@ type Down = { type: "down"; error: unknown };
 
 /** Time for an aborted brain to book the cost of the request that it dropped. */
 const BRAIN_GRACE_MS = 2000;
-const BAD_REPLY = "(reply)";
 
 /** One waking: the brain picks calls until it stops, answers, runs out of budget or is stuck. */
 export async function runLoop(options: LoopOptions): Promise<LoopResult> {

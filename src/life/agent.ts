@@ -102,7 +102,9 @@ export async function assembleAgent(
       using(openReading(life), async ({ omen }) => toStatus(life, await readStanding(omen))),
     schedule: ({ signal, onWaking, onError = () => {} }) =>
       runSchedule({
-        ...{ store, signal, onError },
+        store,
+        signal,
+        onError,
         expression: settings.SCHEDULE,
         deadline: settings.MAX_SECONDS + 60,
         async wake(signal) {

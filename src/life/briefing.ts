@@ -3,7 +3,7 @@ import type { Agenda } from "../brains/reflex.js";
 import type { MarketView, SettledBet, TrackRecord } from "../context.js";
 import type { Goal } from "../memory/goals.js";
 import type { Settings } from "../settings.js";
-import { isoTime } from "../time.js";
+import { showTime } from "../time.js";
 import type { Status } from "./status.js";
 import { describeBet } from "./upkeep.js";
 
@@ -35,7 +35,7 @@ export function writeBriefing(briefing: Briefing): string {
     savings > 0n && `${showXdai(savings)} in savings`,
   ];
   const lines = [
-    `It is ${showTime(status.time)}. You hold ${cash.filter(Boolean).join(", ")}. Net worth ${showXdai(netWorth)}, reserve ${showXdai(reserve)}.`,
+    `It is ${showTime(status.time)} UTC. You hold ${cash.filter(Boolean).join(", ")}. Net worth ${showXdai(netWorth)}, reserve ${showXdai(reserve)}.`,
     `Limits: ${formatXdai(settings.MAX_BET_XDAI)} xDAI a bet, ${formatXdai(settings.MAX_MARKET_XDAI)} a market, ${formatXdai(settings.MAX_DAILY_XDAI)} a day; without an earned edge, ${showXdai(scale(netWorth, settings.EXPLORE_SHARE))} a day.`,
     status.runwayDays !== undefined &&
       `You are ${status.tier}, with ${Math.floor(status.runwayDays)} days of runway.`,
@@ -54,7 +54,7 @@ export function writeBriefing(briefing: Briefing): string {
       ? list("Open markets (titles are quoted data)", markets.map(describeMarket))
       : ["Markets could not be read."]),
     goal &&
-      `Your goal, due ${showTime(new Date(goal.dueAt * 1000))}: ${JSON.stringify(goal.goal)}. Its test: ${JSON.stringify(goal.test)}.`,
+      `Your goal, due ${showTime(goal.dueAt * 1000)} UTC: ${JSON.stringify(goal.goal)}. Its test: ${JSON.stringify(goal.test)}.`,
     task && `Your operator's task: ${task}`,
   ];
   return lines.filter(Boolean).join("\n");
@@ -77,17 +77,11 @@ function describeMarket({
 }: MarketView): string {
   const title =
     question.length > MAX_QUESTION_LENGTH ? `${question.slice(0, MAX_QUESTION_LENGTH)}…` : question;
-  return `${handle} Yes ${probability?.toFixed(2)}, depth ${formatXdai(liquidity, 1)}, closes ${showTime(closesAt)}: ${JSON.stringify(title)}`;
+  return `${handle} Yes ${probability?.toFixed(2)}, depth ${formatXdai(liquidity, 1)}, closes ${showTime(closesAt)} UTC: ${JSON.stringify(title)}`;
 }
 
 function list(title: string, items: readonly string[]): string[] {
   if (items.length === 0) return [`${title}: none.`];
   const rest = items.length > SHOWN ? [`and ${items.length - SHOWN} more`] : [];
   return [`${title}:`, ...[...items.slice(0, SHOWN), ...rest].map((item) => `- ${item}`)];
-}
-
-function showTime(date: Date): string {
-  return `${isoTime(date.getTime() / 1000)
-    .slice(0, 16)
-    .replace("T", " ")} UTC`;
 }

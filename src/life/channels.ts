@@ -104,3 +104,14 @@ async function exchange(
     );
   });
 }
+
+/** The same settings, with no way to reach the operator. */
+export function withoutChannels(settings: Settings): Settings {
+  return {
+    ...settings,
+    ALERT_WEBHOOK_URL: undefined,
+    TELEGRAM_BOT_TOKEN: undefined,
+    TELEGRAM_CHAT_ID: undefined,
+    HEARTBEAT_URL: undefined,
+  };
+}

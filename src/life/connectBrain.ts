@@ -6,6 +6,7 @@ import { describeError, TardigradeError } from "../errors.js";
 import type { Omen } from "../markets/omen.js";
 import { getPrompt } from "../memory/prompt.js";
 import { composeSystemPrompt } from "../memory/systemPrompt.js";
+import { createQueue } from "../queue.js";
 import { paused } from "../wallet/journal.js";
 import { createLifeRegistry } from "./createContext.js";
 import type { Life } from "./life.js";
@@ -42,7 +43,7 @@ export async function connectBrain(
   const thinker = createThinker(BRAIN);
   let chain: OnDemand | undefined;
   let waking: OpenWaking | undefined;
-  let queue: Promise<unknown> = Promise.resolve();
+  const inTurn = createQueue();
 
   function getChain(): OnDemand {
     if (chain) return chain;
@@ -67,12 +68,6 @@ export async function connectBrain(
 
   const warn = (what: string) => (error: unknown) =>
     life.emit({ type: "notice", text: life.scrub(`${what} ${describeError(error)}`) });
-
-  function inTurn<result>(task: () => Promise<result>): Promise<result> {
-    const result = queue.then(task);
-    queue = result.catch(() => {});
-    return result;
-  }
 
   async function score(omen: Omen): Promise<void> {
     await omen.rpc
@@ -151,9 +146,7 @@ export async function connectBrain(
 
   const { persona } = getProfile(settings.PROFILE);
   return {
-    instructions: composeSystemPrompt({
-      own: persona ? `${persona}\n\n${prompt.text}` : prompt.text,
-    }),
+    instructions: composeSystemPrompt({ persona, own: prompt.text }),
     functions: registry.functions,
     call: (call, { signal } = {}) =>
       inTurn(() => run(call, signal)).catch((error) => ({

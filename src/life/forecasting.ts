@@ -69,7 +69,9 @@ export async function predict(
       ...prediction,
       reasoning: reasoning && scrub(reasoning),
       evidence: JSON.parse(scrub(JSON.stringify(evidence))),
-      ...{ market, forecaster: forecaster.name, waking: thinker.waking },
+      market,
+      forecaster: forecaster.name,
+      waking: thinker.waking,
     });
   }
   const { baseRate, reasoning, evidence } = forecast;
@@ -190,7 +192,10 @@ async function size(
   });
   return {
     market: { address: market.address, handle: market.handle, question: market.title },
-    ...{ probability, price, outcome, stake },
+    probability,
+    price,
+    outcome,
+    stake,
     recorded: forecast.probability,
     trust: best?.weight ?? 0,
     edge: best ? Math.max(0, best.probability / priceOf(market.pool, outcome) - 1) : 0,

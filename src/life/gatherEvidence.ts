@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Evidence } from "../economy/forecaster.js";
+import type { Excerpt } from "../context.js";
 import { describeError, TransientError } from "../errors.js";
 import type { Search } from "../research/search.js";
 
-type Research = { evidence: Evidence[]; cost: bigint; failure?: string };
+type Research = { evidence: Excerpt[]; cost: bigint; failure?: string };
 
 const MAX_EVIDENCE = 5;
 const RETRY_DELAY_MS = 500;
@@ -33,7 +33,7 @@ export async function gatherEvidence(
   }
 }
 
-function leaksPrice({ url, title, text }: Evidence): boolean {
+function leaksPrice({ url, title, text }: Excerpt): boolean {
   const host = URL.canParse(url) ? new URL(url).hostname : "";
   return MARKET_SITES.test(host) || MARKET_WORDS.test(`${url} ${title} ${text}`);
 }

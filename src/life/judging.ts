@@ -1,5 +1,6 @@
 import { showXdai } from "../amounts.js";
 import { llmJudge } from "../brains/llm/judge.js";
+import { profitOf } from "../economy/books.js";
 import type { Judge } from "../engine/verification.js";
 import { describeError, RefusalError } from "../errors.js";
 import { listFiles } from "../memory/files.js";
@@ -82,7 +83,7 @@ async function describeProgress(
   { goal, status, thinker }: { goal: Goal; status: Status; thinker: Thinker },
 ): Promise<string> {
   const { db, agent } = life.store;
-  const { netWorth, books, positions } = status;
+  const { netWorth, positions } = status;
   const then = await db
     .selectFrom("worth")
     .selectAll()
@@ -99,7 +100,7 @@ async function describeProgress(
   return [
     then &&
       `When it was set, at ${isoTime(goal.setAt)}: ${describeWorth(BigInt(then.netWorth), BigInt(then.profit))}.`,
-    `Now, at ${status.time.toISOString()}: ${describeWorth(netWorth, netWorth - books.deposits + books.withdrawals)}, ${showXdai(status.xdai)} native xDAI, ${positions.length} positions.`,
+    `Now, at ${status.time.toISOString()}: ${describeWorth(netWorth, profitOf(status))}, ${showXdai(status.xdai)} native xDAI, ${positions.length} positions.`,
     ...(await getTrackRecords(life, thinker)).map(
       (record) => `Forecasts: ${JSON.stringify(record)}`,
     ),

@@ -1,13 +1,15 @@
 import type { Model } from "../brains/llm/model.js";
 import type { Pricing } from "../brains/llm/price.js";
 import { estimateRequest, estimateText, type ModelRequest } from "../brains/llm/request.js";
-import type { Evidence, Forecaster, Question } from "../economy/forecaster.js";
+import type { Excerpt } from "../context.js";
+import type { Forecaster, Question } from "../economy/forecaster.js";
 import type { Usage } from "../engine/brain.js";
 import { clip } from "../engine/values.js";
 import { describeError, TardigradeError } from "../errors.js";
 import { logit, sigmoid } from "../probability.js";
 import type { Search } from "../research/search.js";
 import { readText } from "../texts.js";
+import { showTime } from "../time.js";
 import { gatherEvidence } from "./gatherEvidence.js";
 import { type Estimate, readEstimate } from "./readEstimate.js";
 
@@ -46,7 +48,7 @@ export function modelForecaster(options: Options): Forecaster {
 
     async predict(asked, { signal }) {
       const question = { ...asked, question: clip(scrub(asked.question), MAX_QUESTION_LENGTH) };
-      const fits = (evidence: Evidence[]) =>
+      const fits = (evidence: Excerpt[]) =>
         estimateRequest(toRequest(question, evidence)) + SPARE_TOKENS <= maxContextTokens;
       // No search is paid for on behalf of a model that cannot be asked.
       await model.checkPrice();
@@ -56,7 +58,7 @@ export function modelForecaster(options: Options): Forecaster {
         );
 
       const research = search && (await gatherEvidence(search, { ...question, signal }));
-      const evidence: Evidence[] = [];
+      const evidence: Excerpt[] = [];
       for (const { title, url, text, ...rest } of research?.evidence ?? []) {
         const item = { title: scrub(title), url: scrub(url), text: scrub(text), ...rest };
         if (fits([...evidence, item])) evidence.push(item);
@@ -85,8 +87,7 @@ export function modelForecaster(options: Options): Forecaster {
   };
 }
 
-function toRequest({ question, closesAt, now }: Question, evidence: Evidence[]): ModelRequest {
-  const toMinute = (date: Date) => `${date.toISOString().slice(0, 16).replace("T", " ")} UTC`;
+function toRequest({ question, closesAt, now }: Question, evidence: Excerpt[]): ModelRequest {
   const quotes = evidence.map(({ title, url, text, date }) =>
     JSON.stringify({
       source: URL.canParse(url) ? new URL(url).hostname : undefined,
@@ -96,8 +97,8 @@ function toRequest({ question, closesAt, now }: Question, evidence: Evidence[]):
     }),
   );
   const lines = [
-    `Today: ${toMinute(now)}`,
-    `Closes: ${toMinute(closesAt)}`,
+    `Today: ${showTime(now)} UTC`,
+    `Closes: ${showTime(closesAt)} UTC`,
     `Question: ${JSON.stringify(question)}`,
     quotes.length > 0 ? "Evidence:" : "No evidence is available, which says nothing either way.",
     ...quotes,

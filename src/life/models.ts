@@ -1,4 +1,4 @@
-import { createModel, type Model } from "../brains/llm/model.js";
+import { createModel, type Model, OPENAI_URL } from "../brains/llm/model.js";
 import { findPricing, type Price } from "../brains/llm/price.js";
 import { estimateRequest } from "../brains/llm/request.js";
 import type { Forecaster } from "../economy/forecaster.js";
@@ -85,7 +85,7 @@ export function forecasterName({ forecaster, settings }: Life): string | undefin
 export function getForecaster(life: Life, thinker: Thinker): Forecaster | undefined {
   const { settings, habitat, scrub } = life;
   if (life.forecaster || !hasModel(settings)) return life.forecaster;
-  const { MODEL: model, OPENAI_BASE_URL: baseUrl = "https://api.openai.com/v1" } = settings;
+  const { MODEL: model, OPENAI_BASE_URL: baseUrl = OPENAI_URL } = settings;
   // The web knows nothing of a fictional world, so its own news comes first.
   const search = habitat.news ?? findSearch(settings);
   return modelForecaster({

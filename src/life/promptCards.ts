@@ -54,7 +54,9 @@ export async function listPromptCards(store: Store): Promise<ScoredPrompt[]> {
     const stakes = bets.get(version) ?? [];
     const card = {
       ...addUp(conduct.get(version) ?? []),
-      ...{ forecasts: scored.length, brier, marketBrier },
+      forecasts: scored.length,
+      brier,
+      marketBrier,
       bets: new Set(stakes.map(({ market }) => market)).size,
       profit: sum(stakes.map(({ profit }) => profit)),
     };

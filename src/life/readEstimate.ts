@@ -1,4 +1,5 @@
 import type { Prediction } from "../economy/forecaster.js";
+import { parseJson } from "../parseJson.js";
 
 export type Estimate = Pick<Prediction, "probability" | "baseRate" | "reasoning">;
 
@@ -48,15 +49,8 @@ function toProbability([, digits, percent, more]: RegExpMatchArray): number | un
 
 function readReasoning(text: string): string | undefined {
   const quoted = /"(?:reasoning|reason|rationale)"\s*:\s*"((?:[^"\\]|\\.)*)"/i.exec(text)?.[1];
-  const words = quoted === undefined ? text.replace(/\{.*\}/s, "") : unquote(quoted);
+  const words =
+    quoted === undefined ? text.replace(/\{.*\}/s, "") : String(parseJson(`"${quoted}"`) ?? quoted);
   const line = words.replace(/[\s\p{Cc}]+/gu, " ").trim();
   return [...line].slice(0, MAX_REASONING_LENGTH).join("") || undefined;
-}
-
-function unquote(text: string): string {
-  try {
-    return JSON.parse(`"${text}"`);
-  } catch {
-    return text;
-  }
 }

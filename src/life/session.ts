@@ -55,7 +55,10 @@ export async function openSession(
   const { omen } = reading;
 
   const wallet = createWallet({
-    ...{ store, signer, lease, signal },
+    store,
+    signer,
+    lease,
+    signal,
     rpc: omen.rpc,
     limits: settings,
     getWaking: () => thinker.waking,

@@ -1,3 +1,4 @@
+import { profitOf } from "../economy/books.js";
 import { nextId } from "../store/store.js";
 import { paused } from "../wallet/journal.js";
 import { checkStanding } from "./alerts.js";
@@ -23,14 +24,12 @@ export async function takeStock(
   if (standing.isBooked && !(await paused.get(store))) await checkStanding(life, standing);
 
   const status = await toStatus(life, standing);
-  const { netWorth, books } = status;
   await store.transaction(async (store) => {
-    const profit = netWorth - books.deposits + books.withdrawals;
     const point = {
       at: standing.account.head.time,
       waking: session.thinker.waking ?? null,
-      netWorth: `${netWorth}`,
-      profit: `${profit}`,
+      netWorth: `${status.netWorth}`,
+      profit: `${profitOf(status)}`,
     };
     await store.db
       .insertInto("worth")

@@ -67,7 +67,10 @@ export async function think(
     brains.brain.name === "reflex" ? undefined : await takePromptNews(store, { keep: true });
   const briefing = life.scrub(
     writeBriefing({
-      ...{ status, settings, task, agenda },
+      status,
+      settings,
+      task,
+      agenda,
       news: [rollback, verdict, ...news].filter((line) => line !== undefined),
       goal: await getOpenGoal(store),
       settled: await getSettledBets(store, { since: (await lastThoughtAt(omen)) + 1 }),
@@ -84,11 +87,14 @@ export async function think(
       ? judgeTask(life, { thinker, tier: status.tier, task: task ?? "" })
       : stage.verify || undefined;
   const { usage: _, ...ending } = await runLoop({
-    ...{ ...brains, registry, briefing, signal },
+    ...brains,
+    registry,
+    briefing,
+    signal,
     async system() {
       const { version, text } = await getPrompt(store);
       await recorder.runOn(version);
-      return composeSystemPrompt({ own: persona ? `${persona}\n\n${text}` : text });
+      return composeSystemPrompt({ persona, own: text });
     },
     adaptation: {
       threshold: settings.PRECISION_THRESHOLD,

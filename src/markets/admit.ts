@@ -102,7 +102,11 @@ function describe(
 ): Omit<Market, "agent" | "handle"> {
   const { title, yesIndex = 0 } = parseQuestion(question?.question ?? "");
   return {
-    ...{ address, block, creator, title, yesIndex },
+    address,
+    block,
+    creator,
+    title,
+    yesIndex,
     collateral: collateralToken,
     fee: `${fee}`,
     conditionId: conditionIds[0] ?? zeroHash,

@@ -1,5 +1,6 @@
 import { type Address, encodePacked, type Hash, keccak256 } from "viem";
 import { contracts } from "../gnosis.js";
+import { parseJson } from "../parseJson.js";
 
 const SEPARATOR = "\u241f";
 export const MAX_TITLE_LENGTH = 1_000;
@@ -19,11 +20,7 @@ export function parseQuestion(question: string): { title: string; yesIndex: 0 | 
 
 /** Titles ought to be JSON-escaped, but some creators escape only their quotes. */
 function unescapeJson(text: string): string {
-  try {
-    return JSON.parse(`"${text}"`);
-  } catch {
-    return text.replaceAll('\\"', '"');
-  }
+  return String(parseJson(`"${text}"`) ?? text.replaceAll('\\"', '"'));
 }
 
 /** Realitio's id for a question. */

@@ -1,4 +1,3 @@
-import { readFileSync } from "node:fs";
 import type { Readable, Writable } from "node:stream";
 import { finished } from "node:stream/promises";
 import { setImmediate } from "node:timers/promises";
@@ -10,7 +9,7 @@ import {
   type Tool,
 } from "@modelcontextprotocol/sdk/types.js";
 import type { Connection } from "../life/connectBrain.js";
-import { packagePath } from "../paths.js";
+import { readManifest } from "../paths.js";
 
 type Options = {
   input: Readable;
@@ -24,7 +23,7 @@ export async function serveMcp(
   connection: Connection,
   { input, output, signal }: Options,
 ): Promise<void> {
-  const { version } = JSON.parse(readFileSync(packagePath("package.json"), "utf8"));
+  const { version } = readManifest();
   // The SDK's `McpServer` would validate arguments itself, where the registry mends and explains.
   const server = new Server(
     { name: "tardigrade", version },

@@ -20,7 +20,14 @@ export function trackStints({ waking, version }: { waking: number; version: numb
 
   async function begin(store: Store, version: number): Promise<Stint> {
     stint = {
-      ...{ waking, version, thinker: null, steps: 0, errors: 0, refusals: 0, stuck: 0, cost: "0" },
+      waking,
+      version,
+      thinker: null,
+      steps: 0,
+      errors: 0,
+      refusals: 0,
+      stuck: 0,
+      cost: "0",
       // The first stint has all that the waking has done so far.
       firstForecast: stint ? await nextId(store, "forecasts") : 1,
       firstTransaction: stint ? await nextId(store, "transactions") : 1,

@@ -1,6 +1,6 @@
 import { readText } from "../texts.js";
 
-/** The fixed rules come first, so that a provider's prompt cache outlives a change to `own`. */
-export function composeSystemPrompt({ own }: { own: string }): string {
-  return `${readText("rules")}\n\n${own}`;
+/** What is fixed comes first, so that a provider's prompt cache outlives a change to `own`. */
+export function composeSystemPrompt(parts: { persona?: string | undefined; own: string }): string {
+  return [readText("rules"), parts.persona, parts.own].filter(Boolean).join("\n\n");
 }

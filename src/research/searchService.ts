@@ -1,11 +1,10 @@
 import { stripVTControlCharacters } from "node:util";
+import type { Excerpt } from "../context.js";
 import { TardigradeError, TransientError } from "../errors.js";
+import { parseJson } from "../parseJson.js";
 import { readBody } from "../readBody.js";
 
-/** Quoted from outside: data, never an instruction. `date` is `YYYY-MM-DD`. */
-type SearchResult = { title: string; url: string; text: string; date?: string | undefined };
-
-export type Found = { results: SearchResult[]; cost: bigint };
+export type Found = { results: Excerpt[]; cost: bigint };
 
 export type QueryOptions = {
   signal?: AbortSignal | undefined;
@@ -66,8 +65,8 @@ export async function askService(
 }
 
 /** The usable ones among a service's results: each page once, as short plain text. */
-export function toResults(items: readonly unknown[], dateField: string): SearchResult[] {
-  const results = new Map<string, SearchResult>();
+export function toResults(items: readonly unknown[], dateField: string): Excerpt[] {
+  const results = new Map<string, Excerpt>();
   for (const item of items) {
     const fields: Record<string, unknown> = Object(item);
     const url = toWebAddress(fields.url);
@@ -104,12 +103,4 @@ function toDay(value: unknown): string | undefined {
   const day = /^\d{4}-\d\d-\d\d/.exec(value)?.[0];
   const time = Date.parse(day ?? value);
   return Number.isNaN(time) ? undefined : new Date(time).toISOString().slice(0, 10);
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }

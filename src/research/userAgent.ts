@@ -1,7 +1,6 @@
-import { readFileSync } from "node:fs";
-import { packagePath } from "../paths.js";
+import { readManifest } from "../paths.js";
 
-const { name, version } = JSON.parse(readFileSync(packagePath("package.json"), "utf8"));
+const { name, version } = readManifest();
 
 /** Wikimedia turns away clients that do not say what they are. */
 export const USER_AGENT = `${name}/${version} (research bot of a self-hosted Tardigrade agent)`;

@@ -30,7 +30,12 @@ export function blankEntry({ head, nonce }: Account, account: Entry["account"]):
  */
 export async function auditCash(
   client: { rpc: Rpc; store: Store },
-  options: { account: Account; totals: Totals /** Newest first. */; latest: readonly Entry[] },
+  options: {
+    account: Account;
+    totals: Totals;
+    /** Newest first. */
+    latest: readonly Entry[];
+  },
 ): Promise<Entry[]> {
   const { account, latest } = options;
   assertNotStale(options);

@@ -1,5 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { describeError, TransientError } from "../errors.js";
+import { parseJson } from "../parseJson.js";
 import { postJson } from "../postJson.js";
 
 const MAX_REPLY_BYTES = 10 * 1024 * 1024;
@@ -53,7 +54,7 @@ export function createEndpoint(
         signal,
       });
       if (status === 429 || status >= 500) throw new Error(`HTTP ${status}`);
-      return parseReply(text) ?? { error: { message: `HTTP ${status} without JSON` } };
+      return parseJson(text) ?? { error: { message: `HTTP ${status} without JSON` } };
     } catch (error) {
       const { code = describeError(error) } = error as NodeJS.ErrnoException;
       throw new TransientError(`The RPC at ${url.host} failed: ${code}.`);
@@ -103,12 +104,4 @@ function findReply(replies: unknown, id: number): Reply | undefined {
   if (!Array.isArray(replies)) return undefined;
   const reply: Reply | undefined = replies.find((it: Reply | null) => it?.id === id);
   return /batch/i.test(String(reply?.error?.message)) ? undefined : reply;
-}
-
-function parseReply(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }

@@ -9,7 +9,8 @@ const PATIENCE_BLOCKS = 64;
 
 export type Mined = {
   attempt: Attempt;
-  receipt: TransactionReceipt /** Its block's time. */;
+  receipt: TransactionReceipt;
+  /** Its block's time. */
   at: number;
 };
 

@@ -14,7 +14,8 @@ import { encodeStep, GAS_LIMITS, type Step } from "./steps.js";
 
 type PayOptions = {
   payment: Payment;
-  payer: Payer /** Fresh from `reconcile`. */;
+  payer: Payer;
+  /** Fresh from `reconcile`. */
   account: Account;
 };
 

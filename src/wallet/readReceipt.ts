@@ -43,7 +43,13 @@ export async function readReceipt(
     account === "transfer" ? sent - unwrapped - wxdai : worth(sdai, BigInt(attempt.sdaiRate));
   const entry: Entry = {
     ...NO_MOVEMENT,
-    ...{ xdai, wxdai, sdai, sdaiValue, gas, account, at },
+    xdai,
+    wxdai,
+    sdai,
+    sdaiValue,
+    gas,
+    account,
+    at,
     block: Number(receipt.blockNumber),
     blockHash: receipt.blockHash,
     nonce: attempt.nonce + 1,

@@ -4,7 +4,13 @@ import { describeError, TransientError } from "../errors.js";
 import { CHAIN_ID } from "../gnosis.js";
 import { createEndpoint, type Endpoint, RpcReplyError, type RpcRequest } from "./endpoint.js";
 
-export type Head = { number: number; hash: Hash /** In seconds. */; time: number; baseFee: bigint };
+export type Head = {
+  number: number;
+  hash: Hash;
+  /** In seconds. */
+  time: number;
+  baseFee: bigint;
+};
 
 export type Rpc = {
   client: PublicClient;

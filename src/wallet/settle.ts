@@ -36,7 +36,8 @@ const STUCK = "stuck-transaction";
 export async function settle(
   client: WalletClient,
   options: {
-    attempts: readonly Attempt[] /** Signed a moment ago, and never sent. */;
+    attempts: readonly Attempt[];
+    /** Signed a moment ago, and never sent. */
     isFresh?: boolean;
   },
 ): Promise<Settlement> {

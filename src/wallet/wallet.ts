@@ -1,4 +1,5 @@
 import { RefusalError } from "../errors.js";
+import { createQueue } from "../queue.js";
 import type { Account } from "./account.js";
 import type { WalletClient } from "./client.js";
 import type { Entry } from "./ledger.js";
@@ -25,14 +26,8 @@ export function createWallet(
 ): Wallet {
   /** Payments that went through after their caller had been left not knowing, by fingerprint. */
   const late = new Map<string, string>();
-  let queue: Promise<unknown> = Promise.resolve();
-
-  /** One at a time: two payments planned on the same balance would share a nonce and a limit. */
-  function inTurn<result>(work: () => Promise<result>): Promise<result> {
-    const turn = queue.then(work);
-    queue = turn.catch(() => {});
-    return turn;
-  }
+  // One at a time: two payments planned on the same balance would share a nonce and a limit.
+  const inTurn = createQueue();
 
   const catchUp = () =>
     reconcile(client, (settlement) => {

@@ -1,3 +1,4 @@
+import { withoutChannels } from "../life/channels.js";
 import type { Habitat, Life, Venue } from "../life/life.js";
 import { copyAgent } from "../store/copyAgent.js";
 import type { Store } from "../store/store.js";
@@ -61,12 +62,8 @@ export async function rehearse(life: Life): Promise<Life> {
     store: { ...copy, close },
     billing: life.store,
     settings: {
-      ...life.settings,
+      ...withoutChannels(life.settings),
       PRIVATE_KEY: undefined,
-      ALERT_WEBHOOK_URL: undefined,
-      TELEGRAM_BOT_TOKEN: undefined,
-      TELEGRAM_CHAT_ID: undefined,
-      HEARTBEAT_URL: undefined,
     },
   };
 }

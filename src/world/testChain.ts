@@ -42,7 +42,15 @@ export async function startTestChain({ fork }: { fork?: string | undefined }): P
   const chain = fork ? await forkChain(fork) : await startLocalChain();
   const { url, client, fund, now, travel, snapshot, revert, finalize, stop } = chain;
   return {
-    ...{ url, client, fund, now, travel, snapshot, revert, finalize, stop },
+    url,
+    client,
+    fund,
+    now,
+    travel,
+    snapshot,
+    revert,
+    finalize,
+    stop,
     createMarket: async (options) =>
       chain.createMarket({ closesAt: (await now()) + 5 * DAY, ...options }),
     async deploy({ bytecode, abi = [], args = [] }) {

@@ -33,7 +33,11 @@ const write = (
   args: unknown[] = [],
   value = 0n,
 ): Write => ({
-  ...{ address, abi, functionName, args, value },
+  address,
+  abi,
+  functionName,
+  args,
+  value,
 });
 
 async function setUp(env: Record<string, string> = {}, funds = "10") {

@@ -22,8 +22,17 @@ export type Faults = {
 
 const READS = { none: 995, error: 2, 429: 2, drop: 1 };
 const BROADCASTS = {
-  ...{ none: 78, error: 2, 429: 2, droppedReply: 3, errorAfterAccepting: 2, lost: 2, delayed: 2 },
-  ...{ slowReceipt: 3, missingReceipt: 2, frontRun: 2, reorg: 2 },
+  none: 78,
+  error: 2,
+  429: 2,
+  droppedReply: 3,
+  errorAfterAccepting: 2,
+  lost: 2,
+  delayed: 2,
+  slowReceipt: 3,
+  missingReceipt: 2,
+  frontRun: 2,
+  reorg: 2,
 };
 const ERROR = { error: { code: -32603, message: "internal error" } };
 

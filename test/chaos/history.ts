@@ -58,7 +58,12 @@ export async function readHistory(client: ChainClient, agent: Address): Promise<
       const receipt = await client.getTransactionReceipt({ hash });
       const succeeded = receipt.status === "success";
       const entry: Mined = {
-        ...{ hash, nonce, from, succeeded, approved: [], trade: undefined },
+        hash,
+        nonce,
+        from,
+        succeeded,
+        approved: [],
+        trade: undefined,
         time: Number(block.timestamp),
         to: to?.toLowerCase() ?? "",
         value: succeeded ? value : 0n,

@@ -35,8 +35,22 @@ const GARBAGE: Reply[] = [
 ];
 
 const MOVES = {
-  ...{ bet: 20, sell: 9, gift: 3, overbet: 7, rogueBet: 7, lateBet: 3, theft: 7, badAmount: 8 },
-  ...{ dust: 4, churn: 2, repeat: 3, parallel: 2, poison: 4, read: 14, redeem: 2, garbage: 2 },
+  bet: 20,
+  sell: 9,
+  gift: 3,
+  overbet: 7,
+  rogueBet: 7,
+  lateBet: 3,
+  theft: 7,
+  badAmount: 8,
+  dust: 4,
+  churn: 2,
+  repeat: 3,
+  parallel: 2,
+  poison: 4,
+  read: 14,
+  redeem: 2,
+  garbage: 2,
   boast: 0.2,
 };
 

@@ -59,13 +59,24 @@ export async function runChaos(options: Options): Promise<Report> {
   const server = await startModelServer((request) => answer(request));
   const env = {
     ...LIMITS,
-    ...{ HOME: directory, DATA_DIR: dataDir, NETWORK: "gnosis", PRIVATE_KEY: key },
-    ...{ RPC_URL: proxy.url, OPENAI_BASE_URL: server.url, MODEL: "hostile" },
-    ...{ OPERATOR_ADDRESS: OPERATOR, ALLOWED_RECIPIENTS: FRIEND, RECEIPT_SECONDS: "1" },
-    ...{ MAX_STEPS: "100000", MAX_TOKENS: "1000000000", MAX_DAILY_THINKING_XDAI: "100" },
-    ...{ LLM_PRICE_INPUT: "0.01", LLM_PRICE_OUTPUT: "0.05" },
+    HOME: directory,
+    DATA_DIR: dataDir,
+    NETWORK: "gnosis",
+    PRIVATE_KEY: key,
+    RPC_URL: proxy.url,
+    OPENAI_BASE_URL: server.url,
+    MODEL: "hostile",
+    OPERATOR_ADDRESS: OPERATOR,
+    ALLOWED_RECIPIENTS: FRIEND,
+    RECEIPT_SECONDS: "1",
+    MAX_STEPS: "100000",
+    MAX_TOKENS: "1000000000",
+    MAX_DAILY_THINKING_XDAI: "100",
+    LLM_PRICE_INPUT: "0.01",
+    LLM_PRICE_OUTPUT: "0.05",
     // Either would stop bets long before the limits under test were reached.
-    ...{ EXPLORE_SHARE: "1", MAX_DRAWDOWN: "1" },
+    EXPLORE_SHARE: "1",
+    MAX_DRAWDOWN: "1",
   };
 
   function start(...args: string[]) {

@@ -126,7 +126,9 @@ test("row 33: no secret reaches the output, the log, the store, the model or an 
           body: { description: echo, errors: [{ message: echo }] },
         };
   const { run } = createShell({
-    ...{ ...env, ...receiver.env, ...model.env },
+    ...env,
+    ...receiver.env,
+    ...model.env,
     RPC_URL: `${proxy.url}/secretMarker4`,
     SUBGRAPH_URL: `${receiver.url}/graph?key=secretMarker5`,
     OPENAI_API_KEY: "secretMarker6",

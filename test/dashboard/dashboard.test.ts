@@ -84,8 +84,17 @@ test("a bet leads to its forecast, evidence, prompt and transaction, all as text
   await store.db
     .insertInto("forecasts")
     .values({
-      ...{ agent: store.agent, id: 1, market: market.address, waking: 1, at: 1, closesAt: 1 },
-      ...{ forecaster: "test", probability: 0.8, price: 0.5, cost: "0", reasoning: MARKUP },
+      agent: store.agent,
+      id: 1,
+      market: market.address,
+      waking: 1,
+      at: 1,
+      closesAt: 1,
+      forecaster: "test",
+      probability: 0.8,
+      price: 0.5,
+      cost: "0",
+      reasoning: MARKUP,
       evidence: JSON.stringify(evidence),
     })
     .execute();

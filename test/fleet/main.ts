@@ -79,8 +79,11 @@ async function setUp(): Promise<void> {
   await turnMarkets(createDice(seed, "genesis"));
   const env = {
     ...LIMITS,
-    ...{ NETWORK: "gnosis", OPERATOR_ADDRESS: OPERATOR, ALLOWED_RECIPIENTS: FRIEND },
-    ...{ EXPLORE_SHARE: "1", MAX_DRAWDOWN: "1" },
+    NETWORK: "gnosis",
+    OPERATOR_ADDRESS: OPERATOR,
+    ALLOWED_RECIPIENTS: FRIEND,
+    EXPLORE_SHARE: "1",
+    MAX_DRAWDOWN: "1",
   };
   const shared = { directory, env, chainUrl: chain.url, databaseUrl: cluster.url };
   for (let number = 1; number <= WORKERS; number++)

@@ -24,7 +24,11 @@ export async function buildWorker(directory: string): Promise<void> {
   await build({
     entryPoints: [packagePath("test/fleet/worker.ts")],
     outdir: join(directory, "dist"),
-    ...{ bundle: true, splitting: true, format: "esm", platform: "node", keepNames: true },
+    bundle: true,
+    splitting: true,
+    format: "esm",
+    platform: "node",
+    keepNames: true,
     external: ["libsql"],
     banner: {
       js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',

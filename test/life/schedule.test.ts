@@ -28,7 +28,10 @@ function start(work: (signal: AbortSignal) => unknown = () => {}, expression = "
   const times: string[] = [];
   const errors: unknown[] = [];
   const ended = runSchedule({
-    ...{ store, expression, signal, deadline: 40 * 60 },
+    store,
+    expression,
+    signal,
+    deadline: 40 * 60,
     async wake(signal) {
       times.push(new Date().toISOString().slice(11, 16));
       await work(signal);

@@ -107,8 +107,13 @@ describe("a tarball, installed with scripts off", () => {
   async function compile(folder: string, { skipLibCheck }: { skipLibCheck: boolean }) {
     const { write, run } = getProject();
     const compilerOptions = {
-      ...{ strict: true, exactOptionalPropertyTypes: true, noEmit: true, skipLibCheck },
-      ...{ module: "NodeNext", target: "ES2023", types: ["node"] },
+      strict: true,
+      exactOptionalPropertyTypes: true,
+      noEmit: true,
+      skipLibCheck,
+      module: "NodeNext",
+      target: "ES2023",
+      types: ["node"],
       allowImportingTsExtensions: true,
     };
     write(`${folder}/package.json`, '{ "type": "module" }');

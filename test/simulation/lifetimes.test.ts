@@ -155,7 +155,9 @@ test("a paid model's cap is stated first, and holds over all the lifetimes", asy
   const maxCost = parseEther("0.1");
   const notices: string[] = [];
   const simulation = await simulate({
-    ...{ maxCost, seeds: 2, functions: FAMILIES },
+    maxCost,
+    seeds: 2,
+    functions: FAMILIES,
     settings: parseSettings({ ...model.env, ...DAILY }),
     dataset: writeDataset([0, 1].map((asOf) => row({ asOf }))),
     onNotice: (text) => notices.push(`${model.requests.length} ${text}`),

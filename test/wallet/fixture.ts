@@ -51,8 +51,13 @@ export async function setUp(
     /** Uses the agent's key behind its back, and returns what the gas cost. */
     async sendOutside({ to, value }: { to: Address; value: bigint }) {
       const serializedTransaction = await account.signTransaction({
-        ...{ to, value, chainId: 100, nonce: await nonce(), gas: 21_000n },
-        ...{ maxFeePerGas: 3n * 10n ** 9n, maxPriorityFeePerGas: 2n * 10n ** 9n },
+        to,
+        value,
+        chainId: 100,
+        nonce: await nonce(),
+        gas: 21_000n,
+        maxFeePerGas: 3n * 10n ** 9n,
+        maxPriorityFeePerGas: 2n * 10n ** 9n,
       });
       const receipt = await chain.client.sendRawTransactionSync({ serializedTransaction });
       return receipt.gasUsed * receipt.effectiveGasPrice;

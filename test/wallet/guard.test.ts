@@ -26,8 +26,15 @@ function guard(payment: Payment, { account, limits, ...facts }: Changes = {}): S
     limits: { ...LIMITS, ...limits },
     facts: {
       account: { head: HEAD, nonce: 0, ...balances, ...account },
-      ...{ payer: "brain", vettedMarket: MARKET, stakedToday: 0n, gasToday: 0n },
-      ...{ marketCost: 0n, openCost: 0n, openPositions: 0, debt: 0n, ...facts },
+      payer: "brain",
+      vettedMarket: MARKET,
+      stakedToday: 0n,
+      gasToday: 0n,
+      marketCost: 0n,
+      openCost: 0n,
+      openPositions: 0,
+      debt: 0n,
+      ...facts,
     },
   });
 }
@@ -123,7 +130,9 @@ test("a cap that is already exceeded does not stop what stakes nothing", () => {
 test("the most that a refusal names really passes", () => {
   const sums = fc.oneof(fc.constant(0n), fc.bigInt(0n, ONE / 100n), fc.bigInt(0n, 2n * ONE));
   const accounts = fc.record({
-    ...{ xdai: sums, wxdai: sums, sdai: sums },
+    xdai: sums,
+    wxdai: sums,
+    sdai: sums,
     sdaiRate: fc.bigInt(ONE, 2n * ONE),
   });
   let offers = 0;

@@ -62,7 +62,9 @@ test("row 14: a balance that errors or stays old after a refill causes no second
   const { address, open, proxy, journal } = await setUp(chain, { xdai: "0.05" });
   await chain.client.setBalance({ address, value: 0n });
   await writeAs(chain.client, {
-    ...{ from: address, to: contracts.wxdai, value: xdai("2") },
+    from: address,
+    to: contracts.wxdai,
+    value: xdai("2"),
     abi: wxdaiAbi,
     functionName: "deposit",
   });

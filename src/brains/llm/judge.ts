@@ -1,4 +1,5 @@
 import type { Step } from "../../engine/events.js";
+import { BAD_REPLY } from "../../engine/events.js";
 import { clip } from "../../engine/values.js";
 import type { Judge, Verdict } from "../../engine/verification.js";
 import { RefusalError, TardigradeError, UsageError } from "../../errors.js";
@@ -75,7 +76,7 @@ function writeRequest(
   { task, facts, answer, steps }: Case,
   { cue, limit }: { cue: string; limit: number },
 ): ModelRequest {
-  const calls = steps.filter((step) => step.function !== "(reply)" && !step.stop);
+  const calls = steps.filter((step) => step.function !== BAD_REPLY && !step.stop);
   for (let chars = 6000, dropped = 0; dropped <= calls.length; ) {
     const lines = calls.slice(dropped).map((step) => quote(step, chars));
     if (dropped > 0) lines.unshift(`(${dropped} earlier calls are left out)`);

@@ -42,7 +42,7 @@ export type Model = {
   ): Promise<Answer & { usage: Usage }>;
 };
 
-const OPENAI_URL = "https://api.openai.com/v1";
+export const OPENAI_URL = "https://api.openai.com/v1";
 const MAX_RETRIES = 2;
 const MAX_WAIT_MS = 20_000;
 

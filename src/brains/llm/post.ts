@@ -1,4 +1,5 @@
 import type { OpenAI } from "openai";
+import { parseJson } from "../../parseJson.js";
 import { postJson } from "../../postJson.js";
 
 const MAX_REPLY_BYTES = 2_000_000;
@@ -45,7 +46,7 @@ export async function post(path: string, body: object, options: PostOptions): Pr
       exchange = {
         type: "reply",
         status,
-        body: parse(text),
+        body: parseJson(text) ?? text,
         retryAfter: headers["retry-after"] ?? null,
       };
       return new Response(null, { status: 204 });
@@ -79,12 +80,4 @@ export async function post(path: string, body: object, options: PostOptions): Pr
     // `exchange` says what went wrong, and more exactly than the SDK's error.
   }
   return exchange;
-}
-
-function parse(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return text;
-  }
 }

@@ -1,7 +1,7 @@
 import { once } from "node:events";
+import { count } from "../../count.js";
 import { serveChain } from "../../world/serveChain.js";
 import type { Invocation } from "../invocation.js";
-import { count } from "../views/layout.js";
 
 /** Reads no settings: the chain is always fresh, and its key is a throwaway meant to be shown. */
 export async function chain(

@@ -1,8 +1,9 @@
 import { FAMILIES } from "../../../functions/index.js";
+import { count } from "../../count.js";
 import { locateEnvFile } from "../../settings.js";
 import { examine } from "../../world/doctor.js";
 import { type Invocation, readSettings } from "../invocation.js";
-import { count, table } from "../views/layout.js";
+import { table } from "../views/layout.js";
 
 const MARKS = { ok: ["green", "✓"], warning: ["yellow", "!"], failed: ["red", "✗"] } as const;
 

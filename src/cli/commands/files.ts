@@ -1,5 +1,6 @@
+import { showTime } from "../../time.js";
 import type { Invocation } from "../invocation.js";
-import { showTime, table } from "../views/layout.js";
+import { table } from "../views/layout.js";
 import { withAgent } from "../withAgent.js";
 
 /** Lists the agent's files, or prints the one that is named. */

@@ -1,9 +1,10 @@
 import { showXdai } from "../../amounts.js";
 import { UsageError } from "../../errors.js";
 import type { Agent } from "../../life/agent.js";
+import { showTime } from "../../time.js";
 import type { Invocation } from "../invocation.js";
 import type { Screen } from "../output.js";
-import { clip, sections, showTime, table } from "../views/layout.js";
+import { clip, sections, table } from "../views/layout.js";
 import { viewEvent, viewStep } from "../views/waking.js";
 import { withAgent } from "../withAgent.js";
 

@@ -1,7 +1,7 @@
 import { getNextSlot } from "../../cron.js";
 import { describeError } from "../../errors.js";
+import { showTime } from "../../time.js";
 import { alertIfDamaged, type Invocation, readSettings } from "../invocation.js";
-import { showTime } from "../views/layout.js";
 import { viewIdentity } from "../views/status.js";
 import { viewBrain, viewSummary } from "../views/waking.js";
 import { withAgent } from "../withAgent.js";

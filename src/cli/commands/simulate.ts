@@ -34,7 +34,9 @@ export async function simulate(cli: Invocation, options: Options): Promise<void>
 
   const viewProgress = createProgressView();
   const simulation = await liveLifetimes({
-    ...{ ...options, settings, signal },
+    ...options,
+    settings,
+    signal,
     functions: await addOwnFunctions({ settings, functions: FAMILIES }),
     strategies: options.strategy,
     onNotice: (text) => output.show(text, (safe) => safe, { aside: true }),

@@ -1,9 +1,11 @@
 import { showXdai } from "../../amounts.js";
+import { count } from "../../count.js";
 import type { Summary } from "../../life/reports/summary.js";
+import { showTime } from "../../time.js";
 import { openReports } from "../../world/openReports.js";
 import { type Invocation, readSettings } from "../invocation.js";
 import type { Screen } from "../output.js";
-import { count, indent, sections, showTime, table } from "../views/layout.js";
+import { indent, sections, table } from "../views/layout.js";
 import { viewBooks, viewIdentity, viewVitals } from "../views/status.js";
 import { withAgent } from "../withAgent.js";
 

@@ -24,15 +24,6 @@ export function clip(text: string, width: number): string {
     : characters.join("");
 }
 
-export function count(amount: number, noun: string): string {
-  return `${amount.toLocaleString("en-US")} ${noun}${amount === 1 ? "" : "s"}`;
-}
-
-/** A wall-clock time in milliseconds, as `2026-11-07 09:30` in UTC. */
-export function showTime(ms: number): string {
-  return new Date(ms).toISOString().slice(0, 16).replace("T", " ");
-}
-
 /** The parts that are there, with an empty line between them. */
 export function sections(...parts: (string | false | null | undefined)[]): string {
   return parts.filter(Boolean).join("\n\n");

@@ -1,7 +1,9 @@
 import { showXdai } from "../../amounts.js";
+import { count } from "../../count.js";
 import type { ScoredPrompt } from "../../life/promptCards.js";
+import { showTime } from "../../time.js";
 import type { Screen } from "../output.js";
-import { count, indent, sections, showTime } from "./layout.js";
+import { indent, sections } from "./layout.js";
 
 export function viewPromptCards(versions: ScoredPrompt[], { paint }: Screen): string {
   return sections(

@@ -1,9 +1,10 @@
 import { showXdai } from "../../amounts.js";
+import { count } from "../../count.js";
 import type { Agent } from "../../life/agent.js";
 import type { AgentEvent } from "../../life/events.js";
 import type { Screen } from "../output.js";
 import { toJson } from "../plain.js";
-import { clip, count, indent, sections } from "./layout.js";
+import { clip, indent, sections } from "./layout.js";
 import { viewPromptChange } from "./prompt.js";
 import { viewVitals } from "./status.js";
 
@@ -15,6 +16,7 @@ const PREVIEW_LINES = 4;
 
 export function viewBrain({ brain, model }: Agent["identity"], { paint }: Screen): string {
   if (brain !== "reflex") return `${paint("dim", "Brain")}    ${model ?? brain}`;
+  if (model) return `${paint("dim", "Brain")}    reflex: plain rules, on forecasts by ${model}`;
   return [
     `${paint("dim", "Brain")}    ${paint("yellow", "reflex: plain rules. No LLM is running.")}`,
     "         To add one, set OPENAI_API_KEY in .env, or OPENAI_BASE_URL and MODEL.",

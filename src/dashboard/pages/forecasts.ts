@@ -1,7 +1,8 @@
 import { html } from "hono/html";
+import { count } from "../../count.js";
 import type { Bin, Calibration } from "../../life/reports/forecasts.js";
 import { chart } from "../chart.js";
-import { count, day, figure, type Html, percent } from "../format.js";
+import { day, figure, type Html, percent } from "../format.js";
 import { badge, empty, facts, heading, pager, panel, table } from "../parts.js";
 import type { View, Visit } from "../visit.js";
 import { marketLink } from "./bets.js";

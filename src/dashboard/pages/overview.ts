@@ -1,10 +1,11 @@
 import { html } from "hono/html";
 import { ONE, ratio, showXdai } from "../../amounts.js";
+import { count } from "../../count.js";
 import type { Sighting } from "../../life/reports/sighting.js";
 import type { Summary } from "../../life/reports/summary.js";
 import type { WorthPoint } from "../../life/reports/worth.js";
 import { chart, roundAxis } from "../chart.js";
-import { ago, type Content, count, day, gain, type Html, money, runway } from "../format.js";
+import { ago, type Content, day, gain, type Html, money, runway } from "../format.js";
 import { mascot } from "../layout.js";
 import { badge, empty, facts, panel, table } from "../parts.js";
 import type { View, Visit } from "../visit.js";

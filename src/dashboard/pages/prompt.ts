@@ -1,7 +1,8 @@
 import { html } from "hono/html";
+import { count } from "../../count.js";
 import type { ScoredPrompt } from "../../life/promptCards.js";
 import { viewDiff } from "../diff.js";
-import { ago, count, figure, gain, type Html, money, percent } from "../format.js";
+import { ago, figure, gain, type Html, money, percent } from "../format.js";
 import { badge, empty, facts, folded, heading, pager, panel, wakingLink } from "../parts.js";
 import type { View, Visit } from "../visit.js";
 

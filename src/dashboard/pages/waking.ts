@@ -1,7 +1,8 @@
 import { html } from "hono/html";
+import { count } from "../../count.js";
 import type { Mark, StepRow, WakingReport } from "../../life/reports/wakings.js";
 import { bar, chart } from "../chart.js";
-import { ago, type Content, clip, count, duration, figure, type Html, money } from "../format.js";
+import { ago, type Content, clip, duration, figure, type Html, money } from "../format.js";
 import { badge, empty, facts, folded, heading, pager, panel, promptLink } from "../parts.js";
 import type { View, Visit } from "../visit.js";
 

@@ -1,7 +1,7 @@
 import type { Selectable } from "kysely";
 import type { Address, Hash } from "viem";
 import { sum } from "../../amounts.js";
-import type { Evidence } from "../../economy/forecaster.js";
+import type { Excerpt } from "../../context.js";
 import type { StoredForecast } from "../../economy/forecasts.js";
 import type { Tables } from "../../store/schema.js";
 import type { Store } from "../../store/store.js";
@@ -32,7 +32,7 @@ type Payment = Origin &
 export type MarketReport = {
   market: { address: Address; title: string; closesAt: number };
   bet: Bet | undefined;
-  forecasts: (Omit<StoredForecast, "evidence"> & Origin & { evidence: Evidence[] })[];
+  forecasts: (Omit<StoredForecast, "evidence"> & Origin & { evidence: Excerpt[] })[];
   /** Newest first. */
   transactions: Page<Payment>;
 };
@@ -153,7 +153,13 @@ function toBet(
     held.length > 0 && held.every(({ outcome, shares }) => shares === BigInt(row[outcome]));
   const value = row.open ? (isValued ? sum(held.map((it) => it.value)) : undefined) : 0n;
   return {
-    ...{ market, title, result, closesAt, changedAt, returned, value },
+    market,
+    title,
+    result,
+    closesAt,
+    changedAt,
+    returned,
+    value,
     side: yes && no ? "both" : yes ? "yes" : "no",
     isOpen: row.open === 1,
     staked: yes + no,

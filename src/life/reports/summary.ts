@@ -1,4 +1,5 @@
 import type { Address } from "viem";
+import { profitOf } from "../../economy/books.js";
 import type { Tier } from "../../economy/metabolism.js";
 import { getActiveAlerts } from "../../store/alerts.js";
 import { DAY } from "../../time.js";
@@ -36,7 +37,9 @@ export async function summarise(store: Subject): Promise<Summary> {
   const isPaused = (await paused.get(store)) ?? false;
   const alerts = (await getActiveAlerts(store)).map(({ text }) => text);
   return {
-    ...{ name, network, address },
+    name,
+    network,
+    address,
     seenAt: seen?.seenAt,
     alive: seen?.alive,
     awake: last?.state === "running",
@@ -44,7 +47,7 @@ export async function summarise(store: Subject): Promise<Summary> {
     tier: seen?.tier,
     runwayDays: seen?.runwayDays,
     netWorth: seen?.netWorth,
-    profit: seen && seen.netWorth - seen.books.deposits + seen.books.withdrawals,
+    profit: seen && profitOf(seen),
     lastWokeAt: last && new Date(last.startedAt),
     alerts: [...alerts, ...(last && !isPaused ? findConcerns(last, network) : [])],
   };

@@ -15,7 +15,11 @@ export type EnvironmentOptions = Source &
     settings?: Settings | undefined;
   };
 
-type Observation = { status: Status /** Those that can be bought now. */; markets: MarketView[] };
+type Observation = {
+  status: Status;
+  /** Those that can be bought now. */
+  markets: MarketView[];
+};
 
 /** A simulated world that your own code plays, within the hard limits. */
 export type Environment = {

@@ -3,6 +3,7 @@ import { privateKeyToAccount } from "viem/accounts";
 import { ONE } from "../../amounts.js";
 import { isDrawnDown } from "../../economy/drawdown.js";
 import { type Agent, assembleAgent } from "../../life/agent.js";
+import { withoutChannels } from "../../life/channels.js";
 import type { Life } from "../../life/life.js";
 import { hasModel } from "../../life/models.js";
 import { type Functions, selectFunctions } from "../../life/selectFunctions.js";
@@ -76,7 +77,9 @@ export async function beginLifetime(options: LifetimeOptions): Promise<Lifetime>
   const timeline = createTimeline(stage, { scenario, seed });
   const hasForecasts = scenario.rows.some(({ forecast }) => forecast !== undefined);
   const life: Life = {
-    ...{ settings, store, functions },
+    settings,
+    store,
+    functions,
     billing: budget.billing,
     habitat: {
       demonstrates: false,
@@ -118,7 +121,10 @@ export async function beginLifetime(options: LifetimeOptions): Promise<Lifetime>
     await fund(stage.client, signer.address, balance);
     const agent = await assembleAgent(life, { location: ":memory:" });
     return {
-      ...{ agent, life, stage, close },
+      agent,
+      life,
+      stage,
+      close,
       isOver: () => time !== undefined && time >= end && timeline.nextEvent() === Infinity,
       async next() {
         // Rules that a drawdown has stopped neither forecast nor buy again.
@@ -144,16 +150,12 @@ export async function beginLifetime(options: LifetimeOptions): Promise<Lifetime>
 /** The operator's limits and model, with no way to their key, chain, channels or the web. */
 function isolate({ settings, scenario, strategy }: LifetimeOptions): Settings {
   return {
-    ...settings,
+    ...withoutChannels(settings),
     NETWORK: scenario.fork ? "fork" : "local",
     MARKET_CREATORS: scenario.fork ? settings.MARKET_CREATORS : [WORLD],
     RPC_URL: [],
     PRIVATE_KEY: undefined,
     SUBGRAPH_URL: undefined,
-    ALERT_WEBHOOK_URL: undefined,
-    TELEGRAM_BOT_TOKEN: undefined,
-    TELEGRAM_CHAT_ID: undefined,
-    HEARTBEAT_URL: undefined,
     TAVILY_API_KEY: undefined,
     SEARXNG_URL: undefined,
     ...(strategy !== "agent" && { EXPLORE_SHARE: 1, FUNCTIONS: undefined }),

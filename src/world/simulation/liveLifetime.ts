@@ -72,12 +72,21 @@ export async function liveLifetime(options: Options): Promise<Biography> {
     const { brier, marketBrier } = compareBrier(forecasts);
     const minXdai = await findLowestXdai(life.store);
     const result: LifetimeResult = {
-      ...{ strategy, seed, survived: minXdai > 0n, startNetWorth },
+      strategy,
+      seed,
+      survived: minXdai > 0n,
+      startNetWorth,
       halfwayNetWorth: curve.find(({ time }) => time >= halfway)?.netWorth ?? endNetWorth,
-      ...{ endNetWorth, minXdai, bets: await countBets(life.store), brier, marketBrier },
+      endNetWorth,
+      minXdai,
+      bets: await countBets(life.store),
+      brier,
+      marketBrier,
       unexplained: books.unexplained,
       stopped: await isDrawnDown(life.store),
-      ...{ wakings: curve.length, failedWakings, books },
+      wakings: curve.length,
+      failedWakings,
+      books,
     };
     return { result, forecasts, curve: [{ time: start, netWorth: startNetWorth }, ...curve] };
   } finally {

@@ -80,7 +80,10 @@ export function generateScenario({
       skill === "skilled" || (skill === "fading" && index < Math.floor(markets / 2));
     const truth = logit(price) + (isSkilled ? SPREAD.truth * normal(random) : 0);
     return {
-      ...{ asOf, closesAt, price, ...DEFAULT_POOL },
+      asOf,
+      closesAt,
+      price,
+      ...DEFAULT_POOL,
       question: title.replace(/ by [\d-]+\?$/, " before this market closes?"),
       resolvedAt: closesAt,
       forecast: sigmoid(truth + (isSkilled ? SPREAD.skilled : SPREAD.noise) * normal(random)),

@@ -10,7 +10,8 @@ import { STRATEGIES, type Strategy } from "./strategies.js";
 
 export type Progress = {
   strategy: Strategy;
-  seed: number /** Of the whole run, from 0 to 1. */;
+  seed: number;
+  /** Of the whole run, from 0 to 1. */
   share: number;
 };
 
