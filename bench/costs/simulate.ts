@@ -18,7 +18,7 @@ import { report } from "./runApart.js";
 type Request = [method: string, ...params: unknown[]];
 
 // The command's defaults.
-const [markets, seed] = [60, 1];
+const [markets, seed] = [200, 1];
 const options = { settings: parseSettings({}), functions: FAMILIES, seed };
 const scenario = generateScenario({ seed, skill: "skilled", markets });
 

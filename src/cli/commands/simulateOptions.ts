@@ -18,7 +18,7 @@ export function addSimulateCommand(
       "--forecaster <skill>",
       "in the generated world: noise, skilled (the default) or fading",
     )
-    .option("--markets <n>", "how many markets to generate (default: 60)", whole(1, 10_000))
+    .option("--markets <n>", "how many markets to generate (default: 200)", whole(1, 10_000))
     .option("--strategy <names>", "any of agent (the default), hold, always-no, raw-kelly", names)
     .option("--seed <n>", "the first seed (default: 1)", whole(0))
     .option("--seeds <n>", "how many seeds to live (default: 1)", whole(1, 1000))

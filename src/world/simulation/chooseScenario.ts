@@ -10,7 +10,7 @@ export type Source = {
   fork?: boolean | undefined;
   /** The generated world's forecaster. Default `skilled`. */
   forecaster?: Skill | undefined;
-  /** How many to generate. Default 60. */
+  /** How many to generate. Default 200, which is long enough for trust to be earned. */
   markets?: number | undefined;
 };
 
@@ -30,7 +30,7 @@ export async function chooseScenario(
     return () => scenario;
   }
 
-  const [skill, count] = [forecaster ?? "skilled", markets ?? 60];
+  const [skill, count] = [forecaster ?? "skilled", markets ?? 200];
   if (!Object.hasOwn(SKILLS, skill))
     throw new UsageError(
       `"${skill}" is no forecaster. Choose from: ${Object.keys(SKILLS).join(", ")}.`,
