@@ -1,4 +1,12 @@
-import { type Address, erc20Abi, maxUint256, parseAbi, parseEther as xdai, zeroHash } from "viem";
+import {
+  type Address,
+  erc20Abi,
+  maxUint256,
+  numberToHex,
+  parseAbi,
+  parseEther as xdai,
+  zeroHash,
+} from "viem";
 import { expect, onTestFinished, test } from "vitest";
 import { conditionalTokensAbi, marketAbi, sdaiAdapterAbi, wxdaiAbi } from "../../src/abis.js";
 import { contracts } from "../../src/gnosis.js";
@@ -90,6 +98,8 @@ test("wraps, approves and pays within its declaration, and the books stay exact"
   await passes(HALF, write(wxdai, "deposit", [], HALF), write(wxdai, "approve", [sdai, HALF]));
   await refuses(HALF - 1n, write(sdai, "deposit", [HALF, self]), /0.5 xDAI would be spent/);
   await refuses(HALF, write(sdai, "deposit", [HALF, STRANGER]), /would pay 0x1111/);
+  await refuses(HALF, write(wxdai, "transfer", [STRANGER, 1n]), /would pay 0x1111/);
+  await refuses(HALF, write(wxdai, "transfer", [FRIEND, HALF + 1n]), /fails in simulation/);
   await passes(
     HALF,
     write(sdai, "deposit", [HALF / 2n, self]),
@@ -108,6 +118,7 @@ test("refuses what was not declared or allowed, and signs nothing", async () => 
   const { refuses, save } = await setUp();
   await refuses("none", save(1n), /must declare `maxCost/);
   await refuses(undefined, save(1n), /must return wei/);
+  await refuses(HALF, save(-1n), /0n or more/);
   await refuses(HALF, save(HALF + 1n), /would be spent/);
   await refuses(HALF, save(HALF, STRANGER), /would pay 0x1111/);
   await refuses(HALF, write(wxdai, "deposit", [], HALF + 1n), /would be wrapped/);
@@ -181,4 +192,27 @@ test("refuses on an RPC that cannot simulate", async () => {
       : undefined;
   const { refuses, save } = await setUp({ RPC_URL: proxy.url });
   await refuses(HALF, save(HALF), /eth_simulateV1/);
+});
+
+test.for([
+  ["leaves out the logs", 1, () => undefined, /without its logs/],
+  [
+    "shows a higher cost at signing",
+    2,
+    (logs) => logs.map((log) => ({ ...log, data: numberToHex(HALF, { size: 32 }) })),
+    /would now cost more/,
+  ],
+] as const)("refuses when the simulation %s", async ([, nth, change, reason]) => {
+  const proxy = await startRpcProxy(chain.url);
+  onTestFinished(proxy.close);
+  let seen = 0;
+  proxy.tamper = async ({ method }, forward) => {
+    if (method !== "eth_simulateV1" || ++seen !== nth) return undefined;
+    const reply = await forward();
+    const [call] = reply.result[0].calls;
+    call.logs = change(call.logs);
+    return reply;
+  };
+  const { refuses } = await setUp({ RPC_URL: proxy.url });
+  await refuses(HALF, write(wxdai, "approve", [sdai, 1n]), reason);
 });

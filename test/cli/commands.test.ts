@@ -9,6 +9,9 @@ test.each([
   [["history", "--limit", "0"], "whole number"],
   [["prompt", "rollback", "last"], "whole number"],
   [["prompt", "set", "no-such-file.md"], "no such file"],
+  [["simulate", "--balance", "0,5"], "plain decimal"],
+  [["simulate", "--strategy", "moon"], "no strategy"],
+  [["import", "no-such-file.jsonl"], "Cannot read"],
   [["chain", "--port", "70000"], "whole number"],
 ])("%j is bad usage", async (args, message) => {
   const { code, json } = await createShell().run("--json", ...args);
@@ -26,6 +29,7 @@ test("functions lists the families that are on", async () => {
   const { json } = await createShell("FUNCTIONS=core,math").run("functions", "--json");
   expect(json).toContainEqual(expect.objectContaining({ name: "Sum", effect: "read" }));
   expect(json).not.toContainEqual(expect.objectContaining({ name: "BuyYes" }));
+  expect((await createShell("FUNCTIONS=maths").run("functions")).stderr).toMatch(/no family/);
 });
 
 test("the prompt is set, compared, rolled back and frozen", async () => {
@@ -42,4 +46,25 @@ test("the prompt is set, compared, rolled back and frozen", async () => {
   expect((await run("prompt", "history", "--json")).json).toHaveLength(3);
   expect((await run("prompt", "freeze", "--json")).json).toEqual({ frozen: true });
   expect((await run("history", "7")).code).toBe(2);
+});
+
+test("a first run says that no LLM is running, and its record can be read back", async () => {
+  const { run } = createShell();
+  expect((await run("run")).stdout).toMatch(/No LLM is running.*\n.*OPENAI_API_KEY/);
+  expect((await run("history")).stdout).toMatch(/1 +\S+ \S+ +stopped +reflex/);
+  expect((await run("history", "1")).stdout).toMatch(/Waking 1: stopped.*✓ Bought/s);
+  expect((await run("prompt", "history")).stdout).toMatch(/Version 2 +probation +by agent/);
+
+  await run("call", 'WriteFile("../notes", "Moss.")');
+  expect((await run("files")).stdout).toMatch(/5 +\.\.\/notes/);
+  expect((await run("files", "../notes")).stdout).toBe("Moss.\n");
+});
+
+test("an agent is exported by one store and imported by another", async () => {
+  const [from, to] = [createShell(), createShell()];
+  await from.run("call", 'WriteFile("notes", "Moss.")');
+  const file = join(from.folder, "agent.jsonl");
+  await from.run("export", "--out", file);
+  expect((await to.run("import", file)).stdout).toMatch(/^Imported "default" on local/);
+  expect((await to.run("files", "notes")).stdout).toBe("Moss.\n");
 });

@@ -4,6 +4,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { createLog } from "../../src/cli/log.js";
 import { createOutput } from "../../src/cli/output.js";
 import { reportFailure } from "../../src/cli/program.js";
+import { viewBrain } from "../../src/cli/views/waking.js";
 import { BusyError, RefusalError, UsageError } from "../../src/errors.js";
 import { createTempFolder } from "../support/cli.js";
 
@@ -87,4 +88,10 @@ test("a log that cannot be written is reported once, and stops nothing", () => {
   log({ type: "notice" });
   log({ type: "notice" });
   expect(printed.stderr.match(/without a log/g)).toHaveLength(1);
+});
+
+test("rules that trade on a model's forecasts do not claim that no LLM is running", () => {
+  const { output, printed } = capture();
+  output.show({ brain: "reflex", model: "oracle" }, viewBrain);
+  expect(printed.stdout).toBe("Brain    reflex: plain rules, on forecasts by oracle\n");
 });

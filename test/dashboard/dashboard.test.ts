@@ -73,7 +73,8 @@ test("a bet leads to its forecast, evidence, prompt and transaction, all as text
   ]);
   const agent = await fixture.open({ brain });
   await agent.wake();
-  const location = join(fixture.directory, "tardigrade.db");
+  const { DATA_DIR, DATABASE_URL } = fixture.env;
+  const location = DATABASE_URL || join(DATA_DIR, "tardigrade.db");
   const store = await openStore({ ...agent.identity, location });
   onTestFinished(store.close);
   const evidence = ["javascript:alert(1)", "https://news.example/a"].map((url) => ({
@@ -99,7 +100,7 @@ test("a bet leads to its forecast, evidence, prompt and transaction, all as text
     })
     .execute();
 
-  const { read } = await serve(fixture.directory);
+  const { read } = await serve(DATA_DIR, DATABASE_URL);
   const path = `/bets/${market.address}`;
   expect(await read("/")).toContain(`href="${path}"`);
   const page = await read(path);
@@ -118,12 +119,9 @@ test("a bet leads to its forecast, evidence, prompt and transaction, all as text
   await chain.finalize(market, "yes");
   await agent.wake();
   expect(await read("/bets")).toContain(">won<");
+  expect(await read("/functions")).toMatch(/<code>BuyYes<.*?100%/s);
   expect(await read("/forecasts")).toMatch(/0\.040.*0\.250/s);
-  const { json } = await createShell({ DATA_DIR: fixture.directory }).run(
-    "status",
-    "--all",
-    "--json",
-  );
+  const { json } = await createShell({ DATA_DIR, DATABASE_URL }).run("status", "--all", "--json");
   expect(json).toMatchObject([{ network: "gnosis", alive: true, awake: false, alerts: [] }]);
   expect(Number(json[0].profit)).toBeCloseTo(Number(json[0].netWorth) - 10);
 

@@ -3,8 +3,10 @@ import { serveDashboard } from "../../src/dashboard/serveDashboard.js";
 import { parseSettings } from "../../src/settings.js";
 
 /** A dashboard that is given no key and no chain. */
-export async function serve(directory: string) {
-  const { url, close } = await serveDashboard(parseSettings({ DATA_DIR: directory }), { port: 0 });
+export async function serve(DATA_DIR: string, DATABASE_URL = "") {
+  const { url, close } = await serveDashboard(parseSettings({ DATA_DIR, DATABASE_URL }), {
+    port: 0,
+  });
   onTestFinished(close);
   return { url, read: async (path: string) => (await fetch(url + path)).text() };
 }

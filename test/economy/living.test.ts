@@ -4,6 +4,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { openStore } from "../../src/store/store.js";
 import { scriptedBrain } from "../../src/testing.js";
 import { DAY } from "../../src/time.js";
+import { startSearchServer } from "../research/server.js";
 import { createFixture, openMarket } from "../support/agent.js";
 import { useChain } from "../support/chain.js";
 import { startModelServer } from "../support/modelServer.js";
@@ -153,6 +154,53 @@ test("the reflex brain stakes what a forecaster has earned", async () => {
   const { status } = await (await fixture.open()).wake();
   expect(status.positions).toMatchObject([{ outcome: "yes", cost: parseEther("1") }]);
   expectBooksToAddUp(status);
+});
+
+test("a stake that a forecast on record has earned is taken up in a later waking", async () => {
+  const { address } = await openMarket(chain);
+  const { server, env } = await useModel();
+  const fixture = await createFixture(chain, {
+    env: { ...env, BRAIN: "reflex", EXPLORE_SHARE: "0" },
+  });
+  await giveRecord(fixture, "oracle", 80);
+  const agent = await fixture.open();
+  await agent.call(`PredictProbabilityForQuestion(${address})`);
+  const { steps } = await agent.wake();
+  expect(steps.map((step) => step.function)).toEqual(["GetKellyBet", "BuyYes", "Stop"]);
+  expect(server.requests).toHaveLength(1);
+});
+
+test("a forecaster that has proved worthless is asked about few markets", async () => {
+  for (let i = 0; i < 16; i++) await openMarket(chain);
+  const { server, env } = await useModel();
+  const fixture = await createFixture(chain, { env: { ...env, BRAIN: "reflex" } });
+  await giveRecord(fixture, "oracle", 30);
+  const { outcome } = await (await fixture.open()).wake();
+  expect(outcome).toBe("stopped");
+  // It is asked about 15% of them, drawn by their addresses.
+  expect(server.requests.length).toBeLessThan(12);
+});
+
+test("a paid search is booked, and held to the daily cap across restarts", async () => {
+  const { url, requests } = await startSearchServer({ body: { results: [] } });
+  const fixture = await createFixture(chain, {
+    env: { TAVILY_URL: url, TAVILY_API_KEY: "tvly-made-up", MAX_DAILY_THINKING_XDAI: "0.01" },
+  });
+  const agent = await fixture.open();
+  expect((await agent.call('SearchWeb("moss")')).ok).toBe(true);
+  expect((await agent.status()).books.thinking).toBe(parseEther("0.008"));
+  const { output } = await (await fixture.open()).call('SearchWeb("moss")');
+  expect(output).toMatch(/MAX_DAILY_THINKING_XDAI/);
+  expect(requests).toHaveLength(1);
+});
+
+test("a forecast is held to the waking's budget of tokens", async () => {
+  const { address } = await openMarket(chain);
+  const { server, env } = await useModel();
+  const agent = await (await createFixture(chain, { env: { ...env, MAX_TOKENS: "50" } })).open();
+  const { output } = await agent.call(`PredictProbabilityForQuestion(${address})`);
+  expect(output).toMatch(/budget of 50 tokens/);
+  expect(server.requests).toEqual([]);
 });
 
 test("a forecast that costs more than its pool could pay is declined unasked", async () => {

@@ -99,3 +99,17 @@ test("a profile gives a name, a role and goals that a rewrite cannot remove", as
   writeFileSync(PROFILE, "# Nmae\nMoss");
   expect(() => getProfile(PROFILE)).toThrow('"Nmae"');
 });
+
+test("a goal waits three days for a judge who gives no verdict, and is then left unjudged", async () => {
+  const goal = { call: "SetGoal", args: { goal: "Grow", test: "It grew", days: 1 } };
+  const mumbling = [{ text: "Hm." }, { text: "Hm." }, stop()];
+  const { fixture, sent } = await useModel([goal, stop(), ...mumbling, ...mumbling]);
+  const agent = await fixture.open();
+  await agent.wake();
+  await chain.travel(2 * DAY);
+  await agent.wake();
+  expect(sent(-1)).toMatch(/Your goal, due/);
+  await chain.travel(3 * DAY);
+  await agent.wake();
+  expect(sent(-1)).toMatch(/fell due, and is unjudged/);
+});

@@ -159,3 +159,18 @@ test.for([
   expect(await sent(), "the wrap and the approval").toBe(2);
   expect((await agent.status()).positions).toEqual([]);
 });
+
+test("a creator who is struck off sells to the agent no more, and still buys back", async () => {
+  const { address } = await openMarket(chain);
+  const { call, open } = await createTrader(chain);
+  await call(`BuyYes(${address}, 0.5)`);
+  const wary = await open({ env: { MARKET_CREATORS: STRANGER } });
+  expect((await wary.call(`BuyYes(${address}, 0.5)`)).output).toMatch(/not in MARKET_CREATORS/);
+  expect((await wary.call(`SellYes(${address}, "all")`)).ok).toBe(true);
+});
+
+test("what is no market's name is refused with the remedy", async () => {
+  const { refuse } = await createTrader(chain);
+  expect(await refuse('BuyYes("HANDLE", 0.5)')).toMatch(/not a market.*handle from GetMarkets/);
+  expect(await refuse(`BuyYes(${STRANGER}, 0.5)`)).toMatch(/not a market that Omen's factory/);
+});
