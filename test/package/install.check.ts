@@ -51,7 +51,8 @@ function behavesAsInstalled(install: () => Promise<Project>): () => Project {
   });
 
   test("writes a new Function whose test passes", async () => {
-    const { testCommand } = await tardigrade(["new", "function", "Diagonal"]);
+    const { callCommand, testCommand } = await tardigrade(["new", "function", "Diagonal"]);
+    expect(callCommand).toBe("npx tardigrade call 'Diagonal(5, 12)'");
     expect(await project.run(["sh", "-c", testCommand])).toMatch(/pass 1\b/);
   });
 

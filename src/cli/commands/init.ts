@@ -1,9 +1,11 @@
 import { locateEnvFile } from "../../settings.js";
 import { ensureKey } from "../../settingsKey.js";
+import { commandName } from "../commandName.js";
 import type { Invocation } from "../invocation.js";
 import { sections } from "../views/layout.js";
 
 export function init({ output, env, envFile }: Invocation): void {
+  const command = commandName({ env });
   const path = locateEnvFile(envFile);
   const flag = envFile === undefined ? "" : ` --env-file ${JSON.stringify(path)}`;
   output.print({ ...ensureKey(path, { env }), envFile: path }, ({ address, created }, { paint }) =>
@@ -15,9 +17,9 @@ export function init({ output, env, envFile }: Invocation): void {
         "  1. Back up the file. Whoever has the key has the money.",
         "  2. In it, set NETWORK=gnosis, RPC_URL, and OPERATOR_ADDRESS to a wallet of your own.",
         "  3. Send the wallet above a few xDAI on Gnosis Chain, no more than you can lose.",
-        `  4. tardigrade doctor${flag}`,
-        `  5. tardigrade run --dry-run${flag}`,
-        `  6. tardigrade schedule${flag}`,
+        `  4. ${command} doctor${flag}`,
+        `  5. ${command} run --dry-run${flag}`,
+        `  6. ${command} schedule${flag}`,
       ].join("\n"),
     ),
   );

@@ -4,13 +4,13 @@ import { FAMILIES } from "../../../functions/index.js";
 import { describeError, UsageError } from "../../errors.js";
 import { packagePath } from "../../paths.js";
 import { locateEnvFile } from "../../settings.js";
+import { commandName, IS_CHECKOUT } from "../commandName.js";
 import { type Invocation, readSettings } from "../invocation.js";
 import { sections } from "../views/layout.js";
 
 const FOLDER = "my-functions";
 /** Names that the templates use for something else. */
 const RESERVED = ["AgentFunction", "Args", "Context", "Math"];
-const IS_CHECKOUT = import.meta.url.endsWith(".ts");
 
 export function newFunction(cli: Invocation, name: string): void {
   checkName(name);
@@ -33,13 +33,12 @@ export function newFunction(cli: Invocation, name: string): void {
     throw new UsageError(`${problem} Point FUNCTIONS_DIR at another folder.`, { cause });
   }
 
-  const command = IS_CHECKOUT ? "npm run agent --" : "tardigrade";
   const flag = cli.envFile === undefined ? "" : ` --env-file ${showPath(envFile)}`;
   const made = {
     file,
     test,
     setting: FUNCTIONS_DIR ? null : `FUNCTIONS_DIR=${FOLDER}`,
-    callCommand: `${command} call '${name}(5, 12)'${flag}`,
+    callCommand: `${commandName(cli)} call '${name}(5, 12)'${flag}`,
     testCommand: `${findTestRunner()} ${showPath(test)}`,
   };
   cli.output.print(made, ({ setting, callCommand, testCommand }, { paint }) =>
