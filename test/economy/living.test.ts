@@ -194,6 +194,26 @@ test("a paid search is booked, and held to the daily cap across restarts", async
   expect(requests).toHaveLength(1);
 });
 
+test("a request that the agent could not pay for is never sent, whatever the daily cap", async () => {
+  const { server, env } = await useModel("100");
+  const fixture = await createFixture(chain, {
+    xdai: "0.3",
+    env: { ...env, MAX_DAILY_THINKING_XDAI: "100" },
+  });
+  expect(await (await fixture.open()).wake()).toMatchObject({
+    reason: expect.stringMatching(/more than the agent has above its reserve/),
+    status: { tier: "hibernating" },
+  });
+  expect(server.requests).toEqual([]);
+});
+
+test("with no model and no forecast, sizing and forecasting name what is missing", async () => {
+  const { address } = await openMarket(chain);
+  const { call } = await (await createFixture(chain)).open();
+  expect((await call(`GetKellyBet(${address})`)).output).toMatch(/Give a probability/);
+  expect((await call(`PredictProbabilityForQuestion(${address})`)).output).toMatch(/no model/);
+});
+
 test("a forecast is held to the waking's budget of tokens", async () => {
   const { address } = await openMarket(chain);
   const { server, env } = await useModel();

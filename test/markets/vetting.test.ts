@@ -1,9 +1,21 @@
-import { type Address, type Hash, parseEther, parseEventLogs } from "viem";
+import {
+  type Address,
+  concat,
+  encodeAbiParameters,
+  getAbiItem,
+  type Hash,
+  parseAbiParameters,
+  parseEther,
+  parseEventLogs,
+  stringToHex,
+  toFunctionSelector,
+} from "viem";
 import { expect, test } from "vitest";
-import { conditionalTokensAbi, factoryAbi } from "../../src/abis.js";
-import { contracts, creators } from "../../src/gnosis.js";
+import { conditionalTokensAbi, factoryAbi, realitioAbi } from "../../src/abis.js";
+import { arbitrators, contracts, creators } from "../../src/gnosis.js";
+import { getConditionId } from "../../src/markets/question.js";
 import { DAY, HOUR, MINUTE } from "../../src/time.js";
-import { writeAs } from "../../src/world/chainClient.js";
+import { sendAs, writeAs } from "../../src/world/chainClient.js";
 import type { MarketOptions } from "../../src/world/createMarket.js";
 import { openMarket } from "../support/agent.js";
 import { useChain } from "../support/chain.js";
@@ -109,6 +121,32 @@ test.for<[string, () => Promise<Address>, RegExp]>([
   ["other labels", rogue({ outcomes: ["Up", "Down"] }), /not Yes and No/],
   ["three outcomes", rogue({ outcomes: ["Yes", "No", "Maybe"] }), /two-outcome/],
   ["another template", rogue({ templateId: 3 }), /not Yes and No/],
+  [
+    "a question that is not UTF-8",
+    async () => {
+      const closesAt = (await chain.now()) + DAY;
+      const labels = stringToHex('?␟"Yes","No"␟fiction␟en_US');
+      // Realitio takes any bytes for a string, and viem encodes both alike.
+      const args = encodeAbiParameters(
+        parseAbiParameters("uint256, bytes, address, uint32, uint32, uint256"),
+        [2n, concat(["0xff", labels]), arbitrators.kleros, DAY, closesAt, 0n],
+      );
+      const ask = toFunctionSelector(getAbiItem({ abi: realitioAbi, name: "askQuestion" }));
+      const from = creators.olasQuickstart;
+      const data = concat([ask, args]);
+      const { logs } = await sendAs(chain.client, { from, to: contracts.realitio, data });
+      const questionId = logs[0]?.topics[1] as Hash;
+      await writeAs(chain.client, {
+        from,
+        to: contracts.conditionalTokens,
+        abi: conditionalTokensAbi,
+        functionName: "prepareCondition",
+        args: [contracts.oracle, questionId, 2n],
+      });
+      return openPool(contracts.conditionalTokens, [getConditionId(questionId)]);
+    },
+    /not valid text/,
+  ],
   ["a long title", rogue({ title: "x".repeat(1_001) }), /title is over/],
   ["a huge title", rogue({ title: "x".repeat(50_000) }), /title is over/],
   [

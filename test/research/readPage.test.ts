@@ -82,3 +82,10 @@ it("gives up on a page that is silent, or drips for ever", async () => {
   for (const listener of [() => {}, drip])
     await expect(read(listener, 0.2)).rejects.toThrow("did not finish loading");
 });
+
+it("says why a site that is broken cannot be read", async () => {
+  await expect(read((request) => request.destroy())).rejects.toThrow("could not be loaded");
+  await expect(read((_, response) => response.writeHead(503).end())).rejects.toThrow("Try later");
+  const packed = serve("text/plain", "?", { "content-encoding": "zstd" });
+  await expect(read(packed)).rejects.toThrow("unknown way");
+});

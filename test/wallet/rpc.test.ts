@@ -83,3 +83,13 @@ test.for<[string, number, (calls: { id: number }[]) => unknown]>([
     expect((await connectRpc({ urls: [url] }).getHead()).time).toBe(await chain.now());
   },
 );
+
+test.for([
+  [{}, /no result/],
+  [{ result: null }, /no newest block/],
+  [{ status: 429 }, /HTTP 429/],
+] as const)("a reply of %j is never taken for a block", async ([answer, reason]) => {
+  const proxy = await startProxy(chain);
+  proxy.tamper = ({ method }) => (method === "eth_getBlockByNumber" ? answer : undefined);
+  await expect(connectRpc({ urls: [proxy.url] }).getHead()).rejects.toThrow(reason);
+});

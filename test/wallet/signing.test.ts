@@ -1,6 +1,7 @@
 import { numberToHex, parseGwei, parseEther as xdai } from "viem";
 import { expect, test } from "vitest";
 import { paused } from "../../src/wallet/journal.js";
+import { openMarket } from "../support/agent.js";
 import { useChain } from "../support/chain.js";
 import { FRIEND, onBroadcast, rpcError, STRANGER, setUp } from "./fixture.js";
 
@@ -30,6 +31,16 @@ test.for([
   proxy.tamper = ({ method }) => (method === "eth_estimateGas" ? answer : undefined);
   expect((await agent.call(SEND)).output).toMatch(reason);
   expect(await journal()).toEqual([]);
+});
+
+test("a win is not claimed with gas that the wallet does not have", async () => {
+  const market = await openMarket(chain);
+  const { agent, address, journal } = await setUp(chain);
+  await agent.call(`BuyYes(${market.address}, 0.5)`);
+  await chain.finalize(market, "yes");
+  await chain.client.setBalance({ address, value: 1000n });
+  expect((await agent.call("RedeemWinningBets()")).output).toMatch(/needs a top-up/);
+  expect(await journal()).toHaveLength(3);
 });
 
 test("a waking that has ended signs nothing more", async () => {
