@@ -1,16 +1,12 @@
 // What adaptation and a judge are worth, on seeded tasks with scripted brains.
-import { createHash } from "node:crypto";
+
 import { fileURLToPath } from "node:url";
 import { AgentFunction, type Args, type Brain, ruleBrain, runTask, z } from "tardigrade-agent";
 import { type FunctionRecord, updateRecord } from "../src/engine/precision.js";
+import { seededRandom } from "../src/random.js";
 
 const PAGES = 5;
 const PAGE = z.object({ page: z.number() });
-
-function createRandom(seed: string): () => number {
-  let draws = 0;
-  return () => createHash("sha256").update(`${seed}/${draws++}`).digest().readUInt32BE() / 2 ** 32;
-}
 
 /** Always prefers `Primary`, and names the others, in any order, only when it is asked. */
 function stubbornBrain(random: () => number): Brain {
@@ -40,7 +36,7 @@ export async function countFinished(options: {
 }): Promise<number> {
   let finished = 0;
   for (let seed = 0; seed < options.tasks; seed++) {
-    const random = createRandom(`outage ${seed}`);
+    const random = seededRandom("outage", seed);
     const breaksAt = Math.floor(random() * PAGES);
     let past: FunctionRecord | undefined;
     for (let calls = Math.floor(random() * 101); calls > 0; calls--)
@@ -84,7 +80,7 @@ export async function countAnswers(options: {
 }): Promise<Record<"right" | "wrong" | "admitted", number>> {
   const counts = { right: 0, wrong: 0, admitted: 0 };
   for (let seed = 0; seed < options.tasks; seed++) {
-    const random = createRandom(`roots ${seed}`);
+    const random = seededRandom("roots", seed);
     const root = 2 + Math.floor(random() * 1000);
     const n = root ** 2;
 
