@@ -1,4 +1,5 @@
 import { formatXdai } from "../amounts.js";
+import { onMarket } from "../store/onMarket.js";
 import type { Store } from "../store/store.js";
 import { isoTime } from "../time.js";
 import { amountOf, toEntry } from "../wallet/ledger.js";
@@ -45,11 +46,7 @@ export async function* exportBooks(store: Store): AsyncIterable<string> {
 async function* readLedger({ db, agent }: Store): AsyncGenerator<Row> {
   const query = db
     .selectFrom("ledger")
-    .leftJoin("markets", (join) =>
-      join
-        .onRef("markets.agent", "=", "ledger.agent")
-        .onRef("markets.address", "=", "ledger.market"),
-    )
+    .leftJoin("markets", onMarket("ledger"))
     .selectAll("ledger")
     .select("markets.title")
     .where("ledger.agent", "=", agent)

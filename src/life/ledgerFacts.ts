@@ -1,4 +1,5 @@
 import { formatXdai } from "../amounts.js";
+import { onMarket } from "../store/onMarket.js";
 import type { Store } from "../store/store.js";
 import { amountOf, toEntry } from "../wallet/ledger.js";
 
@@ -11,11 +12,7 @@ export async function describePayments(
 ): Promise<string> {
   const sent = await db
     .selectFrom("transactions")
-    .leftJoin("markets", (join) =>
-      join
-        .onRef("markets.agent", "=", "transactions.agent")
-        .onRef("markets.address", "=", "transactions.market"),
-    )
+    .leftJoin("markets", onMarket("transactions"))
     .select(["hash", "step", "status", "stake", "waking", "signedAt", "market", "handle"])
     .where("transactions.agent", "=", agent)
     .where("step", "in", ["buy", "sell", "send", "redeem", "call"])

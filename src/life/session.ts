@@ -1,6 +1,6 @@
 import { getThinking } from "../economy/thinking.js";
 import type { Omen, Trader } from "../markets/omen.js";
-import { takeLease } from "../store/lease.js";
+import { takeLease, walletName } from "../store/lease.js";
 import type { Payer } from "../wallet/payment.js";
 import { connectRpc } from "../wallet/rpc.js";
 import type { Settlement } from "../wallet/settle.js";
@@ -46,7 +46,7 @@ export async function openSession(
 ): Promise<Session> {
   const { habitat, settings, store } = life;
   const signer = habitat.getSigner();
-  const lease = await takeLease(store, { wallet: `${settings.NETWORK}:${store.address}`, signal });
+  const lease = await takeLease(store, { wallet: walletName(settings.NETWORK, store), signal });
   const venue = await habitat.open({ purpose, store }).catch(async (error) => {
     await lease.release();
     throw error;

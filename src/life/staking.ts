@@ -8,6 +8,7 @@ import { getThinking } from "../economy/thinking.js";
 import type { LiveMarket } from "../markets/readMarkets.js";
 import type { Account } from "../wallet/account.js";
 import type { Facts } from "../wallet/guard.js";
+import { findPosition } from "../wallet/ledger.js";
 import { gatherFacts } from "../wallet/pay.js";
 import type { Life } from "./life.js";
 import type { Thinker } from "./meter.js";
@@ -53,19 +54,13 @@ export async function setTable(
   { store, settings }: Life,
   { market, account, facts: known }: { market: LiveMarket; account: Account; facts?: Facts },
 ): Promise<Table> {
-  const { db, agent } = store;
   const facts =
     known ??
     (await gatherFacts(
       { store, getThinking: () => getThinking(store) },
       { market: market.address, payer: "brain", account },
     ));
-  const row = await db
-    .selectFrom("positions")
-    .selectAll()
-    .where("agent", "=", agent)
-    .where("market", "=", market.address)
-    .executeTakeFirst();
+  const row = await findPosition(store, market.address);
   const sold = (outcome: Outcome) =>
     row ? BigInt(row[`${outcome}Staked`]) - BigInt(row[`${outcome}Cost`]) : 0n;
   return {

@@ -16,7 +16,7 @@ export type WakingRecord = Omit<Selectable<Tables["wakings"]>, "agent" | "briefi
   cost: bigint;
 };
 
-type TraceEvent = Extract<LoopEvent, { type: "adaptation" | "verdict" }>;
+export type TraceEvent = Extract<LoopEvent, { type: "adaptation" | "verdict" }>;
 
 export type Trace = Omit<WakingRecord, "steps"> & {
   briefing: string | null;
@@ -199,6 +199,6 @@ export async function getTrace(store: Store, id: number): Promise<Trace | undefi
   };
 }
 
-function selectWakings({ db, agent }: Store) {
+export function selectWakings({ db, agent }: Store) {
   return db.selectFrom("wakings").selectAll().where("agent", "=", agent);
 }

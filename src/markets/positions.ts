@@ -1,6 +1,7 @@
 import type { Address } from "viem";
 import { max, min } from "../amounts.js";
 import type { Outcome, Position, SettledBet } from "../context.js";
+import { onMarket } from "../store/onMarket.js";
 import type { Store } from "../store/store.js";
 import { type Account, worth } from "../wallet/account.js";
 import { blankEntry } from "../wallet/audit.js";
@@ -134,11 +135,7 @@ export async function getSettledBets(
 function joinPositions({ db, agent }: Store) {
   return db
     .selectFrom("positions")
-    .innerJoin("markets", (join) =>
-      join
-        .onRef("markets.agent", "=", "positions.agent")
-        .onRef("markets.address", "=", "positions.market"),
-    )
+    .innerJoin("markets", onMarket("positions"))
     .selectAll(["markets", "positions"])
     .where("positions.agent", "=", agent);
 }

@@ -1,4 +1,5 @@
 import { showXdai } from "../amounts.js";
+import { onMarket } from "../store/onMarket.js";
 import type { Tables } from "../store/schema.js";
 import type { Store } from "../store/store.js";
 import { withStorableText } from "../store/text.js";
@@ -64,11 +65,7 @@ export async function rememberBets(store: Store): Promise<void> {
       .executeTakeFirst();
     const bets = await db
       .selectFrom("positions")
-      .innerJoin("markets", (join) =>
-        join
-          .onRef("markets.agent", "=", "positions.agent")
-          .onRef("markets.address", "=", "positions.market"),
-      )
+      .innerJoin("markets", onMarket("positions"))
       .select([
         "handle",
         "title",

@@ -29,6 +29,11 @@ type LeaseOptions = {
 /** Leases that this process no longer uses, and that an outage may have left in the database. */
 const abandoned = new Set<string>();
 
+/** What a wallet's lease goes by. One key on two networks is two wallets. */
+export function walletName(network: string, { address }: Pick<Store, "address">): string {
+  return `${network}:${address}`;
+}
+
 /** Takes the wallet's lease, at once from a dead process on this machine, or throws `BusyError`. */
 export async function takeLease(
   store: Store,

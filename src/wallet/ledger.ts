@@ -128,15 +128,21 @@ export function toEntry({
 /** The shares that the ledger has in one market, and what they cost. */
 export type Holding = Pick<Movement, "yes" | "no" | "yesCost" | "noCost">;
 
-export async function getHolding({ db, agent }: Store, market: Address): Promise<Holding> {
-  return toHolding(
-    await db
-      .selectFrom("positions")
-      .selectAll()
-      .where("agent", "=", agent)
-      .where("market", "=", market)
-      .executeTakeFirst(),
-  );
+/** All that the ledger has of one market, if it has ever held shares there. */
+export function findPosition(
+  { db, agent }: Store,
+  market: Address,
+): Promise<Selectable<Tables["positions"]> | undefined> {
+  return db
+    .selectFrom("positions")
+    .selectAll()
+    .where("agent", "=", agent)
+    .where("market", "=", market)
+    .executeTakeFirst();
+}
+
+export async function getHolding(store: Store, market: Address): Promise<Holding> {
+  return toHolding(await findPosition(store, market));
 }
 
 export function toHolding(row: Record<keyof Holding, string> | undefined): Holding {
@@ -167,12 +173,7 @@ async function apply(store: Store, entry: Entry, direction: 1n | -1n): Promise<v
   if (!market || (entry.yes === 0n && entry.no === 0n)) return;
 
   const { db, agent } = store;
-  const row = await db
-    .selectFrom("positions")
-    .selectAll()
-    .where("agent", "=", agent)
-    .where("market", "=", market)
-    .executeTakeFirst();
+  const row = await findPosition(store, market);
   const plus = (stored: string | undefined, change: bigint) => `${BigInt(stored ?? 0) + change}`;
   const inflow = (amount: bigint) => (amount * direction > 0n ? amount : 0n);
   const yes = plus(row?.yes, entry.yes);

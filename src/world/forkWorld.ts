@@ -2,7 +2,7 @@ import type { Address, Hash, Hex } from "viem";
 import { ONE } from "../amounts.js";
 import { describeError, TardigradeError, UsageError } from "../errors.js";
 import type { Venue } from "../life/life.js";
-import { takeLease } from "../store/lease.js";
+import { takeLease, walletName } from "../store/lease.js";
 import { defineState } from "../store/state.js";
 import type { Store } from "../store/store.js";
 import type { Head } from "../wallet/rpc.js";
@@ -129,7 +129,7 @@ async function begin(
   try {
     // Even a reader must not take the books from under a process that is spending.
     const lease = readOnly
-      ? await takeLease(store, { wallet: `fork:${store.address}` })
+      ? await takeLease(store, { wallet: walletName("fork", store) })
       : undefined;
     await store
       .transaction(async (store) => {

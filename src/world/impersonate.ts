@@ -8,6 +8,7 @@ import {
   type TransactionSerializedEIP1559,
 } from "viem";
 import { generatePrivateKey, privateKeyToAccount } from "viem/accounts";
+import { createQueue } from "../queue.js";
 import type { Signer } from "../wallet/journal.js";
 import { forwardRpc, isRead, type RpcReply, type RpcRequest, rpcError } from "./serveRpc.js";
 import type { Fork } from "./startFork.js";
@@ -24,7 +25,7 @@ export function impersonate(address: Address): {
   /** The journal knows a transaction by the hash of its bytes, and the fork by another. */
   const toFork = new Map<string, string>();
   const toJournal = new Map<string, string>();
-  let sending: Promise<unknown> = Promise.resolve();
+  const inTurn = createQueue();
 
   async function send(fork: Fork, request: RpcRequest): Promise<RpcReply> {
     const raw = request.params[0] as TransactionSerializedEIP1559;
@@ -52,14 +53,11 @@ export function impersonate(address: Address): {
   return {
     signer: { address, signTransaction: standIn.signTransaction },
     async translate(fork, request) {
-      if (request.method === "eth_sendRawTransaction") {
-        const reply = sending.then(() => send(fork, request));
-        sending = reply.catch(() => {});
-        return reply;
-      }
+      if (request.method === "eth_sendRawTransaction") return inTurn(() => send(fork, request));
       if (!isRead(request.method))
         return rpcError(-32601, `The method ${request.method} does not exist in a dry run.`);
-      await sending;
+      // A read waits for the sends before it, but not for other reads.
+      await inTurn(async () => {});
       return rename(await forwardRpc(fork.url, rename(request, toFork)), toJournal);
     },
   };

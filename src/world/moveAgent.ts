@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { UsageError } from "../errors.js";
 import type { Settings } from "../settings.js";
 import { type Header, readArchive, writeArchive } from "../store/archive.js";
-import { takeLease } from "../store/lease.js";
+import { takeLease, walletName } from "../store/lease.js";
 import { describeLocation } from "../store/location.js";
 import { takeOwnership } from "../store/owners.js";
 import { openDatabase } from "../store/store.js";
@@ -32,7 +32,7 @@ export async function exportAgent(
     // A local chain is saved beside the store, and the two must be taken at one moment.
     const lease =
       NETWORK === "local"
-        ? await takeLease(store, { wallet: `${NETWORK}:${store.address}` })
+        ? await takeLease(store, { wallet: walletName(NETWORK, store) })
         : undefined;
     const agent = await store.db
       .selectFrom("agents")

@@ -3,6 +3,7 @@ import type { Address, Hash } from "viem";
 import { sum } from "../../amounts.js";
 import type { Excerpt } from "../../context.js";
 import type { StoredForecast } from "../../economy/forecasts.js";
+import { onMarket } from "../../store/onMarket.js";
 import type { Tables } from "../../store/schema.js";
 import type { Store } from "../../store/store.js";
 import { type Page, type Paging, readPage } from "./page.js";
@@ -129,11 +130,7 @@ function selectBets({ db, agent }: Store) {
   return (
     db
       .selectFrom("positions")
-      .innerJoin("markets", (join) =>
-        join
-          .onRef("markets.agent", "=", "positions.agent")
-          .onRef("markets.address", "=", "positions.market"),
-      )
+      .innerJoin("markets", onMarket("positions"))
       .selectAll("positions")
       .select(["title", "closesAt"])
       .where("positions.agent", "=", agent)

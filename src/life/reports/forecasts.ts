@@ -1,5 +1,6 @@
 import type { TrackRecord } from "../../context.js";
 import { compareBrier, getTrust, type StoredForecast } from "../../economy/forecasts.js";
+import { onMarket } from "../../store/onMarket.js";
 import type { Store } from "../../store/store.js";
 import { type Page, type Paging, readPage } from "./page.js";
 
@@ -42,11 +43,7 @@ export async function calibrate(store: Store): Promise<Calibration[]> {
 export function pageForecasts({ db, agent }: Store, paging: Paging): Promise<Page<ForecastRow>> {
   const query = db
     .selectFrom("forecasts")
-    .innerJoin("markets", (join) =>
-      join
-        .onRef("markets.agent", "=", "forecasts.agent")
-        .onRef("markets.address", "=", "forecasts.market"),
-    )
+    .innerJoin("markets", onMarket("forecasts"))
     .select(["id", "market", "probability", "price", "result", "at", "title"])
     .where("forecasts.agent", "=", agent)
     .orderBy("id", "desc");

@@ -1,8 +1,9 @@
 import type { Selectable } from "kysely";
-import type { LoopEvent } from "../../engine/events.js";
+import { walletName } from "../../store/lease.js";
 import { hasEnded } from "../../store/processes.js";
 import type { Tables } from "../../store/schema.js";
 import type { Store } from "../../store/store.js";
+import { selectWakings, type TraceEvent } from "../wakings.js";
 import { type Page, type Paging, readPage } from "./page.js";
 
 /** One agent's part of the store, with the network that it lives on. */
@@ -17,7 +18,7 @@ export type WakingRow = Omit<Selectable<Tables["wakings"]>, "cost"> & {
 export type StepRow = Selectable<Tables["steps"]>;
 
 /** `step` is the number of the step that it came before. */
-export type Mark = Extract<LoopEvent, { type: "adaptation" | "verdict" }> & { step: number };
+export type Mark = TraceEvent & { step: number };
 
 export type WakingReport = { waking: WakingRow; steps: Page<StepRow>; marks: Mark[] };
 
@@ -69,7 +70,7 @@ async function findRunning(store: Subject): Promise<number | undefined> {
   const lease = await store.db
     .selectFrom("leases")
     .selectAll()
-    .where("wallet", "=", `${store.network}:${store.address}`)
+    .where("wallet", "=", walletName(store.network, store))
     .executeTakeFirst();
   if (!lease || lease.expiresAt < Date.now() || hasEnded(lease)) return undefined;
   const newest = selectWakings(store).clearSelect().select("id").orderBy("id", "desc").limit(1);
@@ -80,8 +81,4 @@ function toRow(row: Selectable<Tables["wakings"]>, running: number | undefined):
   const isRunning = running !== undefined && row.id >= running;
   const state = row.outcome ?? (isRunning ? "running" : "cut short");
   return { ...row, cost: BigInt(row.cost), state };
-}
-
-function selectWakings({ db, agent }: Subject) {
-  return db.selectFrom("wakings").selectAll().where("agent", "=", agent);
 }
