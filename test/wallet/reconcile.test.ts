@@ -4,6 +4,7 @@ import { scriptedBrain } from "../../src/brains/scripted.js";
 import { wxdaiAbi } from "../../src/chain/abis.js";
 import { contracts } from "../../src/chain/gnosis.js";
 import { writeAs } from "../../src/devchain/chainClient.js";
+import { defineState } from "../../src/store/state.js";
 import { openMarket } from "../support/agent.js";
 import { useChain } from "../support/chain.js";
 import { FRIEND, rpcError, STRANGER, setUp } from "./fixture.js";
@@ -11,6 +12,7 @@ import { FRIEND, rpcError, STRANGER, setUp } from "./fixture.js";
 const chain = useChain();
 /** Spends nothing, but brings the books up to date. */
 const CATCH_UP = "RedeemWinningBets()";
+const SEND = `SendXDAI("${FRIEND}", "0.5")`;
 
 test.for(["mined again elsewhere", "dropped", "dropped from a shorter chain"])(
   "a buy that a reorg has %s is booked once",
@@ -41,6 +43,48 @@ test.for(["mined again elsewhere", "dropped", "dropped from a shorter chain"])(
     expect(netWorth).toBe(books.deposits + books.trading - books.gas);
   },
 );
+
+test("a send that a reorg undoes during a pause is cancelled, and not sent again", async () => {
+  const { agent, balance, nonce } = await setUp(chain);
+  const [before, had] = [await chain.snapshot(), await balance(FRIEND)];
+  await agent.call(SEND);
+  await agent.pause();
+  await chain.revert(before);
+  await chain.travel(30);
+
+  expect((await agent.wake()).outcome).toBe("paused");
+  expect([await nonce(), await balance(FRIEND)]).toEqual([1, had]);
+  expect((await agent.status()).books).toMatchObject({ withdrawals: 0n, unexplained: 0n });
+});
+
+test("a change that is deeper than any reorg undoes nothing, and sends nothing", async () => {
+  const { agent, store, journal, nonce } = await setUp(chain);
+  const before = await chain.snapshot();
+  await agent.call(SEND);
+  await chain.client.mine({ blocks: 140, interval: 1 });
+  await agent.call(SEND);
+  const signed = await journal();
+  await chain.revert(before);
+  await chain.client.mine({ blocks: 150, interval: 2 });
+  // As on RPCs that show nothing by which to know their chain.
+  await defineState("chain").set(store, {});
+
+  expect((await agent.wake()).reason).toContain("too deep for a reorg");
+  expect(await journal()).toEqual(signed);
+  expect(await nonce()).toBe(0);
+});
+
+test("a block of the books that was seen to be final is not asked for again", async () => {
+  const { agent, proxy } = await setUp(chain);
+  await agent.call(SEND);
+  const block = numberToHex(await chain.client.getBlockNumber());
+  await chain.client.mine({ blocks: 140, interval: 1 });
+  await agent.call(CATCH_UP);
+
+  proxy.tamper = ({ params }) =>
+    params?.[0] === block ? rpcError("upgrade your plan") : undefined;
+  expect(await agent.call(CATCH_UP)).toMatchObject({ ok: true });
+});
 
 test("an outside spend is exactly what is unexplained, even beside a top-up", async () => {
   const { agent, address, sendOutside } = await setUp(chain);

@@ -1,4 +1,4 @@
-import type { Head, Rpc } from "../../chain/rpc.js";
+import { findRpcReply, type Head, type Rpc } from "../../chain/rpc.js";
 import type { WalletSnapshot } from "../../chain/snapshot.js";
 import { TransientError, UsageError } from "../../errors.js";
 import { type Entry, getLatestEntries, unbook } from "../../ledger/ledger.js";
@@ -18,13 +18,23 @@ export async function isInChain(
   { rpc, store }: { rpc: Rpc; store: Store },
   { entry, head }: { entry: Entry; head: Head },
 ): Promise<boolean> {
+  const isKnownFinal = isFinal(entry, head) && entry.block <= ((await finalBlock.get(store)) ?? -1);
+  return isKnownFinal || askIfInChain(rpc, { entry, head });
+}
+
+function isFinal(entry: Entry, head: Head): boolean {
+  return head.number - entry.block > FINAL_BLOCKS;
+}
+
+async function askIfInChain(
+  rpc: Rpc,
+  { entry, head }: { entry: Entry; head: Head },
+): Promise<boolean> {
   if (head.number === entry.block) return head.hash === entry.blockHash;
   if (head.number > entry.block) {
-    const isFinal = head.number - entry.block > FINAL_BLOCKS;
-    if (isFinal && entry.block <= ((await finalBlock.get(store)) ?? -1)) return true;
     const block = await findBlock(rpc, entry.block);
     if (block) return block.hash === entry.blockHash;
-    if (isFinal) return true;
+    if (isFinal(entry, head)) return true;
   } else if (head.time > entry.at) {
     // A chain that is shorter but later has been reorganised. One that is shorter and earlier lags.
     return false;
@@ -39,20 +49,26 @@ export async function noteIfFinal(
   store: Store,
   { entry, head }: { entry: Entry; head: Head },
 ): Promise<void> {
-  if (head.number - entry.block > FINAL_BLOCKS && (await finalBlock.get(store)) !== entry.block)
+  if (isFinal(entry, head) && (await finalBlock.get(store)) !== entry.block)
     await finalBlock.set(store, entry.block);
 }
 
 /** Takes back the entries whose blocks have gone: all of them, or none if no reorg is that deep. */
 export async function undoReorg(deps: WalletDeps, head: Head): Promise<void> {
-  const { store, lease } = deps;
+  const { rpc, store, lease } = deps;
   const final = (await finalBlock.get(store)) ?? -1;
+  // Here even a final block is asked for: it alone may tell a reorg from another chain.
+  const stands = (entry: Entry) =>
+    askIfInChain(rpc, { entry, head }).catch((error) => {
+      if (entry.block <= final && findRpcReply(error)) return true;
+      throw error;
+    });
   const gone: (Entry & { id: number })[] = [];
   for (;;) {
     const entry = (await getLatestEntries(store, gone.length + 1))[gone.length];
     if (!entry) break;
     const isKnownGone = entry.blockHash === gone.at(-1)?.blockHash;
-    if (!isKnownGone && (await isInChain(deps, { entry, head }))) break;
+    if (!isKnownGone && (await stands(entry))) break;
     gone.push(entry);
     const depth = (gone[0] ?? entry).block - Math.min(entry.block, head.number);
     if (depth > FINAL_BLOCKS || entry.block <= final) {
