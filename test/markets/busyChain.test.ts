@@ -1,4 +1,4 @@
-import { encodeFunctionData, parseEther, toFunctionSelector } from "viem";
+import { encodeFunctionData, numberToHex, parseEther, toFunctionSelector } from "viem";
 import { expect, onTestFinished, test } from "vitest";
 import { sdaiAdapterAbi } from "../../src/chain/abis.js";
 import { contracts } from "../../src/chain/gnosis.js";
@@ -6,7 +6,7 @@ import { sendAs } from "../../src/devchain/chainClient.js";
 import { serveRoughRpc } from "../../src/devchain/roughRpc.js";
 import { openMarket } from "../support/agent.js";
 import { useChain } from "../support/chain.js";
-import { onBroadcast, STRANGER } from "../wallet/fixture.js";
+import { FRIEND, onBroadcast, STRANGER, setUp } from "../wallet/fixture.js";
 import { createTrader, expectBalanced } from "./fixture.js";
 
 const chain = useChain();
@@ -21,6 +21,17 @@ test("every bet goes through when a third of the calls reach a node that is a bl
   for (let bet = 0; bet < 8; bet++) await call(`BuyYes(${address}, 0.05)`);
   expect(await sent()).toBe(24);
   expectBalanced(await agent.status());
+});
+
+test("a simulation that fails on a node without the top-up is made again at the newest block", async () => {
+  const { agent, address, proxy } = await setUp(chain, { xdai: "0.01" });
+  await chain.client.mine({ blocks: 1 });
+  const behind = numberToHex(await chain.client.getBlockNumber());
+  await chain.fund(STRANGER, parseEther("10"));
+  await sendAs(chain.client, { from: STRANGER, to: address, value: parseEther("5") });
+  proxy.tamper = ({ method, params: [call, block = behind] = [] }, forward) =>
+    method === "eth_estimateGas" ? forward({ params: [call, block] }) : undefined;
+  expect(await agent.call(`SendXDAI("${FRIEND}", 0.5)`)).toMatchObject({ ok: true });
 });
 
 async function holdShares(move: string) {

@@ -9,6 +9,7 @@ import type { LocalMarket } from "../../src/devchain/createMarket.js";
 import { startRoughChain } from "../../src/networks/local/roughChain.js";
 import type { Status } from "../../src/runtime/status.js";
 import { openStore } from "../../src/store/store.js";
+import { sum } from "../../src/utils/amounts.js";
 import { DAY } from "../../src/utils/time.js";
 import { createFixture, openMarket } from "../support/agent.js";
 import { useChain } from "../support/chain.js";
@@ -301,6 +302,8 @@ test.for(["No", "Yes"] as const)(
     const market = await openMarket(chain);
     const { shares } = (await it.call(`BuyYes(${market.address}, 0.1)`)) as { shares: string };
     const gift = await give(market, { to: it.address, outcome });
+    const { positions } = await it.agent.status();
+    expect(sum(positions.map(({ value }) => value))).toBeLessThan(xdai("0.15"));
     await chain.travel(6 * DAY);
     await it.call(CATCH_UP);
     const before = await it.agent.status();
