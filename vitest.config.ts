@@ -14,7 +14,7 @@ const PORTABLE = [
 ];
 /** Whole lifetimes and large inputs, which `npm run test:long` runs so that `npm test` stays short. */
 const LONG = [
-  "test/wallet/safeMonth.test.ts",
+  "test/wallet/{safeMonth,longIdle}.test.ts",
   "test/simulation/{backtest,lifetimes,largeDataset}.test.ts",
   "test/networks/firstDay.test.ts",
 ];

@@ -2,10 +2,10 @@ import type { Head, Rpc } from "../chain/rpc.js";
 import { watchPosition } from "../ledger/positions.js";
 import { listOpenMarkets } from "../store/catalogue.js";
 import { gasPrices } from "../wallet/fees.js";
-import type { GapSearch, LedgerGap } from "../wallet/transactions/gap.js";
+import { backlog, type GapSearch, type LedgerGap } from "../wallet/transactions/gap.js";
 import type { MarketClient } from "./omen/client.js";
 import { readMarkets } from "./omen/readMarkets.js";
-import { countUnread, searchGap } from "./omen/searchGap.js";
+import { countUnread, idleBlocks, searchGap } from "./omen/searchGap.js";
 import { mayRepayGas } from "./positions.js";
 
 /** The part of `MAX_SECONDS` that one session may search for. */
@@ -16,26 +16,53 @@ const MAX_SEARCH_SECONDS = 60;
 /** The milliseconds that each connection has searched for. */
 const spent = new WeakMap<Rpc, number>();
 
-/** A search that takes `seconds` each time it is asked, or else one share of the session in all. */
-export function searchFor(client: MarketClient, { seconds }: { seconds?: number } = {}): GapSearch {
+type SearchOptions = {
+  /** How long it takes each time it is asked. Default: one share of the session in all. */
+  seconds?: number | undefined;
+  /** How many blocks it goes back from the oldest transaction found. Default: 90 days' worth. */
+  reach?: number;
+};
+
+export function searchFor(
+  client: MarketClient,
+  { seconds, reach = idleBlocks(client.rules) }: SearchOptions = {},
+): GapSearch {
   const { rpc, rules } = client;
   return async (before, { head }) => {
     const share = Math.min(rules.MAX_SECONDS * SHARE, MAX_SEARCH_SECONDS) * 1000;
     const left = seconds === undefined ? share - (spent.get(rpc) ?? 0) : seconds * 1000;
     if (left <= 0) return before;
     const began = Date.now();
-    const gap = await searchGap(client, { gap: before, head, until: began + left });
+    const gap = await searchGap(client, { gap: before, reach, head, until: began + left });
     spent.set(rpc, gap.failure ? share : (spent.get(rpc) ?? 0) + Date.now() - began);
-    if (!gap.isSearched) client.notice(describeSearch(gap, rules));
+    if (!gap.isSearched)
+      client.notice(gap.failure ? describeFailure(gap) : describeProgress({ gap, reach }));
     if (gap.isSearched || gap.failure) await watchHoldings(client, head);
     return gap;
   };
 }
 
-export function describeSearch(gap: LedgerGap, rules: MarketClient["rules"]): string {
-  return gap.failure
-    ? `Positions that this store lacks may be missing: the search for them failed (${gap.failure}). It carries on next time. If it keeps failing, use an RPC that keeps old logs.`
-    : `Searching the chain for transactions that this store lacks: ${gap.found.length} found, and up to ${countUnread(gap, rules)} blocks to go. Until then, positions may be missing.`;
+/** Searches on, as far as the wallet's first transaction, for shares from before the books begin. */
+export async function searchBacklog(
+  client: MarketClient,
+  { seconds }: Pick<SearchOptions, "seconds"> = {},
+): Promise<void> {
+  const before = await backlog.get(client.store);
+  if (!before) return;
+  const head = await client.rpc.getHead();
+  const search = searchFor(client, { seconds, reach: Number.POSITIVE_INFINITY });
+  const gap = await search(before, { head });
+  // The rest may take many runs, and what has been found need not wait for it.
+  if (!gap.isSearched && !gap.failure) await watchHoldings(client, head);
+  await backlog.set(client.store, gap.isSearched ? undefined : gap);
+}
+
+export function describeFailure({ failure = "it was interrupted" }: LedgerGap): string {
+  return `Positions that this store lacks may be missing: the search for them failed (${failure}). It carries on next time. If it keeps failing, use an RPC that keeps old logs.`;
+}
+
+function describeProgress(bounds: { gap: LedgerGap; reach: number }): string {
+  return `Searching the chain for transactions that this store lacks: ${bounds.gap.found.length} found, and up to ${countUnread(bounds)} blocks to go. Until then, positions may be missing.`;
 }
 
 /** Watches every known market in which the wallet holds shares that could pay, however they came. It needs no logs. */

@@ -5,7 +5,8 @@ import type { Store } from "../store/store.js";
 /** By the database's own names. */
 const TABLES = ["transactions", "ledger", "positions", "rule_stakes", "worth"];
 const STATES = [
-  ...["totals", "holdings", "approvals", "rebuild", "finalBlock", "mending", "recovered"],
+  ...["totals", "holdings", "approvals", "rebuild", "finalBlock"],
+  ...["mending", "mendingBacklog", "recovered"],
   ...["seen", "watermark", "pulse", "digest", "digestDue"],
 ];
 

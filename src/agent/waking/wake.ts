@@ -14,6 +14,7 @@ import { reviewNotes } from "../../history/reviewNotes.js";
 import type { WakingOutcome } from "../../history/wakings.js";
 import { getThinkingCostToday } from "../../ledger/thinkingCosts.js";
 import { fillHistory } from "../../markets/history.js";
+import { searchBacklog } from "../../markets/mendStore.js";
 import { discoverMarkets } from "../../markets/omen/discover.js";
 import { setChainClock } from "../../memory/clock.js";
 import { getPrompt } from "../../memory/prompt.js";
@@ -202,6 +203,7 @@ async function live(
   await discoverMarkets(marketClient, head).catch(() => {
     if (ifNeeded) marketClient.notice("New markets could not be looked for.");
   });
+  await searchBacklog(marketClient);
   if (isWindingDown) return { ...unthinking(brain, "idle", WINDING_DOWN), portfolio: tended };
   const reflexSteps = await tradeByReflex(runtime, { ...state, snapshot });
   if (!isWhole) await fillHistory(marketClient, { head });

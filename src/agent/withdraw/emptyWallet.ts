@@ -5,7 +5,13 @@ import { getBalanceSheet } from "../../ledger/balanceSheet.js";
 import { listHeldTokens } from "../../ledger/holdings.js";
 import { amountOf, getTotals } from "../../ledger/ledger.js";
 import { countOpenPositions } from "../../ledger/positions.js";
-import { describeSearch, searchFor, watchHoldings } from "../../markets/mendStore.js";
+import {
+  describeFailure,
+  searchBacklog,
+  searchFor,
+  watchHoldings,
+} from "../../markets/mendStore.js";
+import type { MarketClient } from "../../markets/omen/client.js";
 import { followLogs } from "../../markets/omen/followLogs.js";
 import { redeem } from "../../markets/omen/redeem.js";
 import { OUTCOMES } from "../../markets/positions.js";
@@ -18,14 +24,15 @@ import { type GasPrices, gasPrices, openingFees } from "../../wallet/fees.js";
 import { unsaveSteps } from "../../wallet/funding.js";
 import { WITHDRAWAL } from "../../wallet/payment.js";
 import type { TransactionStep } from "../../wallet/steps.js";
-import { openGap } from "../../wallet/transactions/gap.js";
+import { backlog, findUnsearched, openGap } from "../../wallet/transactions/gap.js";
 import { toCallDeps } from "../holdings/exchange.js";
 import { unwindAll } from "../holdings/tend.js";
 import { type Session, tradeAs } from "../session/session.js";
 import { describeBet, reconcileAll } from "../session/upkeep.js";
 import { type Sale, sellSide } from "./sales.js";
 
-const PROGRESS_SECONDS = 5;
+/** A search tells of its progress this often. */
+const PROGRESS = { seconds: 5 };
 
 export type Emptying = {
   sent: bigint;
@@ -53,7 +60,10 @@ export async function emptyWallet(
   { to, sells, searches, mind }: EmptyWalletOptions,
 ): Promise<Emptying> {
   const { store, settings } = runtime;
+  const { wallet, marketClient } = session;
   const problems = new Set<string>();
+  const sales: Sale[] = [];
+  let sent = 0n;
   const attempt = <result>(work: Promise<result>) =>
     work.catch((error): undefined => {
       if (error instanceof BusyError) throw error;
@@ -61,14 +71,38 @@ export async function emptyWallet(
     });
   const isShortOfGas = async () => (await getTotals(store)).xdai < settings.RESERVE_XDAI;
 
-  let sent = 0n;
+  async function exitBets(): Promise<Emptying> {
+    const trader = tradeAs(session, WITHDRAWAL);
+    const { heldMarkets, snapshot } = await reconcileAll(session);
+    const prices = gasPrices(snapshot.head.baseFee, settings);
+    for (const { market } of heldMarkets.filter(({ market }) => sells || market.isFinal)) {
+      // A wallet that is short of gas needs its tokens before it can exit anything.
+      if (await isShortOfGas()) await attempt(cashOut(runtime, session));
+      if (market.isFinal) {
+        const bet = await attempt(redeem(trader, { market }));
+        if (bet) runtime.emit({ type: "upkeep", text: describeBet(bet) });
+        continue;
+      }
+      for (const outcome of OUTCOMES) {
+        const sale = await attempt(sellSide(trader, { market, outcome, prices }));
+        if (sale) sales.push(sale);
+      }
+    }
+    await attempt(cashOut(runtime, session));
+    const left = await reconcileAll(session);
+    const sentLast = await sendAll(runtime, session, { to, locked: left.heldMarkets.length });
+    sent += sentLast;
+    return { sent, sales, problems: [...problems], left, sentLast };
+  }
+
   if (searches) {
-    const { nonce } = await session.wallet.reconcile();
+    const { nonce } = await wallet.reconcile();
     // The search can take minutes, and the cash must not wait for it.
     if (await openGap.get(store)) {
       await cashOut(runtime, session).catch(() => undefined);
       sent += await sendAll(runtime, session, { to, locked: await countOpenPositions(store) });
-      await attempt(searchToEnd(session));
+      const search = () => wallet.reconcile(searchFor(marketClient, PROGRESS));
+      await attempt(searchToEnd(marketClient, { state: openGap, search }));
     }
     await attempt(findGifts(session, { isUnused: nonce === 0 }));
   }
@@ -80,27 +114,12 @@ export async function emptyWallet(
     problems.add(problem);
   await attempt(revokeApprovals(toCallDeps(runtime, session), WITHDRAWAL));
 
-  const trader = tradeAs(session, WITHDRAWAL);
-  const { heldMarkets, snapshot } = await reconcileAll(session);
-  const prices = gasPrices(snapshot.head.baseFee, settings);
-  const sales: Sale[] = [];
-  for (const { market } of heldMarkets.filter(({ market }) => sells || market.isFinal)) {
-    // A wallet that is short of gas needs its tokens before it can exit anything.
-    if (await isShortOfGas()) await attempt(cashOut(runtime, session));
-    if (market.isFinal) {
-      const bet = await attempt(redeem(trader, { market }));
-      if (bet) runtime.emit({ type: "upkeep", text: describeBet(bet) });
-      continue;
-    }
-    for (const outcome of OUTCOMES) {
-      const sale = await attempt(sellSide(trader, { market, outcome, prices }));
-      if (sale) sales.push(sale);
-    }
-  }
-  await attempt(cashOut(runtime, session));
-  const left = await reconcileAll(session);
-  const sentLast = await sendAll(runtime, session, { to, locked: left.heldMarkets.length });
-  return { sent: sent + sentLast, sales, problems: [...problems], left, sentLast };
+  const emptying = await exitBets();
+  if (!searches || !(await backlog.get(store))) return emptying;
+  // This one can take hours, so all that is known has gone ahead.
+  const search = () => searchBacklog(marketClient, PROGRESS);
+  await attempt(searchToEnd(marketClient, { state: backlog, search }));
+  return exitBets();
 }
 
 /** The xDAI that stays behind to redeem `locked` positions. */
@@ -108,14 +127,16 @@ export function exitGas(locked: number, prices: GasPrices): bigint {
   return BigInt(locked) * prices.worst(["resolve", "redeem", "unsave"]);
 }
 
-/** Mends the store however long that takes, with a notice of its progress every few seconds. */
-async function searchToEnd({ marketClient, wallet }: Session): Promise<void> {
-  const { store, rules, signal } = marketClient;
+/** Searches until `state` is empty, however long that takes. */
+async function searchToEnd(
+  { store, signal }: MarketClient,
+  { state, search }: { state: typeof openGap; search(): Promise<unknown> },
+): Promise<void> {
   for (;;) {
-    await wallet.reconcile(searchFor(marketClient, { seconds: PROGRESS_SECONDS }));
-    const gap = await openGap.get(store);
+    await search();
+    const gap = await state.get(store);
     if (!gap) return;
-    if (gap.failure || signal?.aborted) throw new TransientError(describeSearch(gap, rules));
+    if (gap.failure || signal?.aborted) throw new TransientError(describeFailure(gap));
   }
 }
 
@@ -178,7 +199,7 @@ async function sendAll(
       const holdings = BigInt((await listHeldTokens(store)).length);
       const exits = exitGas(locked, prices) + holdings * prices.worst(["unwind"]);
       // Positions that have yet to be found need gas too.
-      const unknown = (await openGap.get(store)) ? settings.RESERVE_XDAI : 0n;
+      const unknown = (await findUnsearched(store)) ? settings.RESERVE_XDAI : 0n;
       // So do tokens that could not be cashed this time.
       const uncashed = prices.worst(cashOutSteps(snapshot, prices).map(({ type }) => type));
       const spare = xdai - fee - exits - unknown - uncashed;

@@ -8,7 +8,7 @@ import type { Store } from "../../store/store.js";
 import type { Portfolio } from "../../survival/vitals.js";
 import { showXdai } from "../../utils/amounts.js";
 import type { TransactionStep } from "../../wallet/steps.js";
-import { openGap } from "../../wallet/transactions/gap.js";
+import { findUnsearched } from "../../wallet/transactions/gap.js";
 import { paused } from "../../wallet/transactions/journal.js";
 import type { Wallet } from "../../wallet/wallet.js";
 import { ALL_OUT_ALERT, windingDown } from "../../wallet/windingDown.js";
@@ -53,7 +53,9 @@ export async function checkAllOut(
 ): Promise<void> {
   const { safe } = left.snapshot;
   const isOut =
-    left.heldMarkets.length === 0 && problems.length === 0 && !(await openGap.get(runtime.store));
+    left.heldMarkets.length === 0 &&
+    problems.length === 0 &&
+    !(await findUnsearched(runtime.store));
   const inSafe = safe?.sdai ? ` The savings in the Safe ${safe.address} are yours to take.` : "";
   await watch(
     runtime,

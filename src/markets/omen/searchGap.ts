@@ -1,17 +1,14 @@
 import {
   type Address,
   formatLog,
-  formatTransaction,
-  getAddress,
   type Hash,
-  isAddressEqual,
   type Log,
   numberToHex,
   pad,
   type Transaction,
 } from "viem";
 import { contracts } from "../../chain/gnosis.js";
-import type { Head, Rpc } from "../../chain/rpc.js";
+import type { Head } from "../../chain/rpc.js";
 import { ALLOWANCE_MODULES } from "../../chain/safe.js";
 import { findByNonce } from "../../chain/searchChain.js";
 import { describeError, TransientError } from "../../errors.js";
@@ -19,12 +16,7 @@ import { getHashesSince } from "../../ledger/ledger.js";
 import { findUnknown } from "../../store/catalogue.js";
 import { inChunks } from "../../utils/inChunks.js";
 import { DAY } from "../../utils/time.js";
-import {
-  findBlock,
-  getReceipt,
-  measurePaidOut,
-  unlessForgotten,
-} from "../../wallet/transactions/findOutcome.js";
+import { unlessForgotten } from "../../wallet/transactions/findOutcome.js";
 import {
   BLOCK_SECONDS,
   type FoundTransaction,
@@ -32,16 +24,18 @@ import {
   type Stretch,
 } from "../../wallet/transactions/gap.js";
 import { readTransfers } from "../../wallet/transactions/readTransfers.js";
+import { describeTransaction, findNearEnds } from "../../wallet/transactions/traceTransaction.js";
 import { admitMarkets } from "./admit.js";
 import type { MarketClient } from "./client.js";
 import { getStride, scanCreations, scanLogs } from "./logs.js";
 
-/** With no ledger to bound it, a search ends once the wallet was idle for this long, or `LOOKBACK_DAYS`. */
+/** The books of a new store wait for a search of this many idle days, or `LOOKBACK_DAYS`. */
 const MIN_IDLE_DAYS = 90;
-/** How far from a known transaction whole blocks are read for one that left no log. */
-const NEAR_BLOCKS = 32;
 
-type GapProgress = { gap: LedgerGap; head: Head /** In the ledger, or found. */; known: Set<Hash> };
+/** `reach` is how many blocks a search goes back from the oldest transaction that it knows. */
+type Bounds = { gap: LedgerGap; reach: number };
+
+type GapProgress = Bounds & { head: Head /** In the ledger, or found. */; known: Set<Hash> };
 
 /**
  * Looks for the wallet's own transactions in a gap, newest first, and for the markets that they
@@ -49,12 +43,13 @@ type GapProgress = { gap: LedgerGap; head: Head /** In the ledger, or found. */;
  */
 export async function searchGap(
   client: MarketClient,
-  options: { gap: LedgerGap; head: Head; until: number },
+  options: Bounds & { head: Head; until: number },
 ): Promise<LedgerGap> {
-  const { head, until } = options;
+  const { head, reach, until } = options;
   const gap: LedgerGap = { ...structuredClone(options.gap), failure: undefined };
   const booked = await getHashesSince(client.store, { block: gap.stretches.at(-1)?.from ?? 0 });
-  const search = { gap, head, known: new Set([...booked, ...gap.found.map(({ hash }) => hash)]) };
+  const known = new Set([...booked, ...gap.found.map(({ hash }) => hash)]);
+  const search = { gap, reach, head, known };
 
   // Each way goes on when another fails: an RPC may have kept its blocks and not its logs.
   const ways = new Set([findPools, readLogs, traceNonces]);
@@ -68,40 +63,44 @@ export async function searchGap(
         failures.set(way, describeError(error));
       }
     }
-    if (!gap.stretches.some(isUnread)) failures.delete(readLogs);
-    return { ...gap, isSearched: failures.size === 0, failure: [...failures.values()][0] };
+    if (countUnread(search) === 0) failures.delete(readLogs);
+    const whole = { gap, reach: Number.POSITIVE_INFINITY };
+    return {
+      ...gap,
+      isSearched: failures.size === 0,
+      hasBacklog: countUnread(whole) > 0 || (await listSought(client, whole)).size > 0,
+      failure: [...failures.values()][0],
+    };
   } while (Date.now() < until && !client.signal?.aborted);
   return gap;
 }
 
-/** How many blocks' logs are still to be read, at most. */
-export function countUnread(gap: LedgerGap, rules: MarketClient["rules"]): number {
-  const unread = gap.stretches.map((it) => it.nextBlock - floorOf(it, { gap, rules }) + 1);
-  return unread.reduce((total, blocks) => total + Math.max(0, blocks), 0);
-}
-
-function isUnread({ nextBlock, from }: Stretch): boolean {
-  return nextBlock >= from;
-}
-
-function idleBlocks({ LOOKBACK_DAYS }: MarketClient["rules"]): number {
+/** The `reach` of a search that the books wait for. */
+export function idleBlocks({ LOOKBACK_DAYS }: MarketClient["rules"]): number {
   return Math.ceil((Math.max(MIN_IDLE_DAYS, LOOKBACK_DAYS) * DAY) / BLOCK_SECONDS);
 }
 
-function floorOf(
-  { from, to }: Stretch,
-  { gap, rules }: { gap: LedgerGap; rules: MarketClient["rules"] },
-) {
+/** How many blocks' logs are still to be read, at most. */
+export function countUnread(bounds: Bounds): number {
+  const unread = bounds.gap.stretches.map((it) => it.nextBlock - floorOf(it, bounds) + 1);
+  return unread.reduce((total, blocks) => total + Math.max(0, blocks), 0);
+}
+
+function isUnread(stretch: Stretch, bounds: Bounds): boolean {
+  return stretch.nextBlock >= floorOf(stretch, bounds);
+}
+
+function floorOf({ from, to }: Stretch, { gap, reach }: Bounds): number {
   if (from > 0 || gap.afterId > 0) return from;
   const oldest = gap.found.reduce((block, it) => Math.min(block, it.block), to);
-  return Math.max(0, oldest - idleBlocks(rules));
+  return Math.max(0, oldest - reach);
 }
 
 /** Reads one span of the tokens' logs that name the wallet or its Safe. Like the other ways, it returns whether it had work. */
 async function readLogs(client: MarketClient, search: GapProgress): Promise<boolean> {
   const { rpc, store, rules } = client;
   const { gap, known } = search;
-  const stretch = gap.stretches.find(isUnread);
+  const stretch = gap.stretches.find((it) => isUnread(it, search));
   if (!stretch) return false;
   const from = Math.max(stretch.from, stretch.nextBlock - (await getStride(client)) + 1);
   const self = pad(store.address).toLowerCase() as Hash;
@@ -144,7 +143,7 @@ async function readLogs(client: MarketClient, search: GapProgress): Promise<bool
         blockNumber,
         blockHash,
       } = logs[0] as Log<bigint, number, false>;
-      return describe(client, {
+      return describeTransaction(client, {
         hash,
         block: Number(blockNumber),
         blockHash,
@@ -156,7 +155,7 @@ async function readLogs(client: MarketClient, search: GapProgress): Promise<bool
   }
 
   const hasFirst = gap.found.some(({ sent }) => sent?.nonce === stretch.firstNonce);
-  stretch.nextBlock = hasFirst || from <= floorOf(stretch, { gap, rules }) ? -1 : from - 1;
+  stretch.nextBlock = hasFirst ? -1 : from - 1;
   // Tracing that went ahead while the logs failed now has more to start from.
   stretch.nextNonce = stretch.lastNonce;
   return true;
@@ -201,7 +200,7 @@ async function traceNonces(client: MarketClient, search: GapProgress): Promise<b
     const { hash, blockHash, blockNumber } = sent as Transaction<bigint, number, false>;
     const logged = gap.found.find((it) => it.hash === hash);
     if (known.has(hash) && (!logged || logged.sent)) continue;
-    const found = await describe(client, {
+    const found = await describeTransaction(client, {
       hash,
       blockHash,
       block: Number(blockNumber),
@@ -210,7 +209,7 @@ async function traceNonces(client: MarketClient, search: GapProgress): Promise<b
       sent,
     });
     // Without its receipt, only the logs can tell what a call did.
-    if (!found || (found.gas === undefined && isUnread(stretch))) return false;
+    if (!found || (found.gas === undefined && isUnread(stretch, search))) return false;
     if (logged) logged.sent = found.sent;
     else add(search, found);
     isNews = true;
@@ -219,43 +218,11 @@ async function traceNonces(client: MarketClient, search: GapProgress): Promise<b
   return true;
 }
 
-/**
- * The wallet's transactions from above the nonce `below` up to `nonce`, in the blocks nearest to
- * `from` and `to`. It needs no old state, and finds most: the steps of a waking come close together.
- */
-async function findNearEnds(
-  { client }: Rpc,
-  {
-    address,
-    nonce,
-    below,
-    from,
-    to,
-  }: { address: Address } & Record<"nonce" | "below" | "from" | "to", number>,
-): Promise<Transaction[]> {
-  const offsets = Array.from({ length: Math.min(NEAR_BLOCKS, to - from + 1) }, (_, index) => index);
-  for (const chunk of inChunks([...new Set(offsets.flatMap((it) => [to - it, from + it]))], 8)) {
-    const blocks = chunk.map((block) =>
-      client
-        .getBlock({ blockNumber: BigInt(block), includeTransactions: true })
-        .catch(unlessForgotten),
-    );
-    const own = (await Promise.all(blocks))
-      .flatMap((block) => block?.transactions ?? [])
-      .filter((it) => isAddressEqual(it.from, address) && it.nonce > below && it.nonce <= nonce);
-    if (own.length > 0) return own;
-  }
-  return [];
-}
-
 /** Reads one span of the factory's logs, back from the first trade in a pool that the catalogue lacks. */
-async function findPools(client: MarketClient, { gap, head }: GapProgress): Promise<boolean> {
-  const { store, rules } = client;
-  const pools = Object.keys(gap.pools) as Address[];
-  const sought = await findUnknown(
-    store,
-    pools.filter((pool) => (gap.pools[pool] ?? -1) >= 0),
-  );
+async function findPools(client: MarketClient, search: GapProgress): Promise<boolean> {
+  const { store } = client;
+  const { gap, head } = search;
+  const sought = await listSought(client, search);
   if (sought.size === 0) return false;
   const to = Math.max(...[...sought].map((pool) => gap.pools[pool] ?? -1));
   const from = Math.max(0, to - (await getStride(client)) + 1);
@@ -269,12 +236,17 @@ async function findPools(client: MarketClient, { gap, head }: GapProgress): Prom
   );
   if (unread) throw new TransientError(`the RPC does not show the question of market ${unread}`);
 
-  for (const pool of sought) {
-    const traded = gap.found.findLast(({ counterparty }) => counterparty === pool)?.block ?? 0;
-    const next = Math.min(gap.pools[pool] ?? -1, from - 1);
-    gap.pools[pool] = next < traded - idleBlocks(rules) ? -1 : next;
-  }
+  for (const pool of sought) gap.pools[pool] = Math.min(gap.pools[pool] ?? -1, from - 1);
   return true;
+}
+
+/** The pools that the catalogue lacks, and whose creation is still within reach. */
+function listSought({ store }: MarketClient, { gap, reach }: Bounds): Promise<Set<Address>> {
+  const pools = (Object.keys(gap.pools) as Address[]).filter((pool) => {
+    const traded = gap.found.findLast(({ counterparty }) => counterparty === pool)?.block ?? 0;
+    return (gap.pools[pool] ?? -1) >= Math.max(0, traded - reach);
+  });
+  return findUnknown(store, pools);
 }
 
 function add({ gap, known }: GapProgress, found: FoundTransaction): void {
@@ -282,42 +254,4 @@ function add({ gap, known }: GapProgress, found: FoundTransaction): void {
   gap.found.push(found);
   const { counterparty: pool, block, wxdai, sdai } = found;
   if (pool && wxdai + sdai !== 0n) gap.pools[pool] = Math.min(gap.pools[pool] ?? block, block);
-}
-
-type TransactionClues = Pick<FoundTransaction, "hash" | "block" | "blockHash"> & {
-  logs: readonly Log[];
-  head: Head;
-  sent?: Transaction;
-};
-
-/** All that the RPC still has of a transaction, or `undefined` if someone else sent it. */
-async function describe(
-  { rpc, store }: MarketClient,
-  { logs, head, sent: given, ...place }: TransactionClues,
-): Promise<FoundTransaction | undefined> {
-  const [receipt, block, sent] = await Promise.all([
-    getReceipt(rpc, place.hash),
-    findBlock(rpc, place.block),
-    given ??
-      rpc.client
-        .request({ method: "eth_getTransactionByHash", params: [place.hash] })
-        .then((it) => (it ? formatTransaction(it) : undefined), unlessForgotten),
-  ]);
-  const sender = receipt?.from ?? sent?.from;
-  if (sender && !isAddressEqual(sender, store.address)) return undefined;
-  const transfers = readTransfers(receipt?.logs ?? logs, store.address);
-  const isSale = receipt && sent && (transfers.other?.amount ?? 0n) < 0n;
-  return {
-    ...transfers,
-    ...place,
-    paidOut: isSale ? await measurePaidOut(rpc, { receipt, value: sent.value }) : undefined,
-    // The estimate errs late, so that a daily cap counts too much rather than too little.
-    at: Number(block?.timestamp ?? head.time - (head.number - place.block) * BLOCK_SECONDS),
-    gas: receipt && receipt.gasUsed * receipt.effectiveGasPrice,
-    sent: sent && {
-      nonce: sent.nonce,
-      to: sent.to && getAddress(sent.to),
-      value: receipt?.status === "reverted" ? 0n : sent.value,
-    },
-  };
 }

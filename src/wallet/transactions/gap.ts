@@ -47,15 +47,39 @@ export type LedgerGap = {
   /** Signed here, with no receipt left to show what became of them. */
   untraceable: Attempt[];
   isSearched: boolean;
+  /** Whether the search has left older blocks unread, in which there may be more. */
+  hasBacklog?: boolean;
   /** Why the last search stopped short, if not for lack of time. */
   failure?: string | undefined;
 };
 
 /** Searches on for a while. It returns the same object if it has not looked. */
-export type GapSearch = (gap: LedgerGap, snapshot: WalletSnapshot) => Promise<LedgerGap>;
+export type GapSearch = (gap: LedgerGap, at: { head: Head }) => Promise<LedgerGap>;
 
 /** Set from when a gap is noticed until all of it is booked. */
 export const openGap = defineState<LedgerGap>("mending");
+
+/** What a search left unread when the books were closed. It is searched on for shares, and never booked. */
+export const backlog = defineState<LedgerGap>("mendingBacklog");
+
+/** While there is one, the wallet may hold shares that the store does not know of. */
+export async function findUnsearched(store: Store): Promise<LedgerGap | undefined> {
+  return (await openGap.get(store)) ?? backlog.get(store);
+}
+
+/** Ends a gap that has been searched and booked. */
+export async function closeGap(store: Store, gap: LedgerGap): Promise<void> {
+  await openGap.set(store, undefined);
+  if (!gap.hasBacklog) return;
+  const { stretches = [], found = [], pools = {} } = (await backlog.get(store)) ?? {};
+  await backlog.set(store, {
+    ...gap,
+    stretches: [...gap.stretches, ...stretches],
+    found: [...gap.found, ...found],
+    pools: { ...gap.pools, ...pools },
+    isSearched: false,
+  });
+}
 
 /** The open gap, widened by the nonces that the chain has and the ledger has not. */
 export async function widenGap(

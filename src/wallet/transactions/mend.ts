@@ -10,7 +10,7 @@ import { remedyForTheft } from "../safe.js";
 import { STEPS } from "../steps.js";
 import { alertUnexplained } from "./audit.js";
 import type { Approvals } from "./explain.js";
-import { countMissing, type GapSearch, type LedgerGap, openGap } from "./gap.js";
+import { closeGap, countMissing, type GapSearch, type LedgerGap, openGap } from "./gap.js";
 import { closeNonce, noteRecovered } from "./journal.js";
 import { type Mending, planMending } from "./planMending.js";
 import type { Settlement } from "./settle.js";
@@ -44,7 +44,7 @@ export async function mend(
         await updatePosition(store, { market: entry.market, result: inferResult(entry, entry) });
     }
     await countSpending(store, { plan, gap, head: snapshot.head, rules });
-    await openGap.set(store, gap.isSearched ? undefined : gap);
+    await (gap.isSearched ? closeGap(store, gap) : openGap.set(store, gap));
     return confirmAttempts(store, { plan, gap });
   });
   await alertUnexplained(deps, plan.entries);
