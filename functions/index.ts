@@ -42,6 +42,7 @@ const REPLACEABLE = [
   ...["MessageOperator", "GetForecasts", "GetResolvedMarkets", "GetMyForecastNotes"],
   ...["UpdateMyForecastNotes", "TestRule", "SaveRule", "GetRules", "RetireRule"],
 ];
-for (const Class of Object.values(FAMILIES).flat())
-  if (REPLACEABLE.includes(Class.name))
-    Object.assign(Class, { [Symbol.for("tardigrade.replaceable")]: true });
+for (const Class of Object.values(FAMILIES).flat()) {
+  const standing = REPLACEABLE.includes(Class.name) ? "replaceable" : "fixed";
+  Object.assign(Class, { [Symbol.for("tardigrade.builtIn")]: standing });
+}

@@ -2,6 +2,7 @@ import { html } from "hono/html";
 import type { Content, Html } from "../reports/chart.js";
 import { showXdai } from "../utils/amounts.js";
 import { count } from "../utils/pluralise.js";
+import { showDays } from "../utils/time.js";
 
 const UNKNOWN = html`<span class="quiet">unknown</span>`;
 const DAYS = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeZone: "UTC" });
@@ -30,9 +31,7 @@ export function figure(amount: number): string {
 }
 
 export function runway(days: number | undefined): Content {
-  if (days === undefined) return UNKNOWN;
-  if (days > 36_500) return "100+ years";
-  return days > 730 ? count(Math.floor(days / 365), "year") : count(Math.floor(days), "day");
+  return days === undefined ? UNKNOWN : showDays(days);
 }
 
 export function duration(ms: number): string {

@@ -1,8 +1,6 @@
 import { type Hex, keccak256, numberToHex, type RpcBlock, stringToHex } from "viem";
+import { BLOCK_SECONDS } from "../chain/gnosis.js";
 import { type ChainClient, cheat } from "./chainClient.js";
-
-/** Gnosis Chain's. */
-export const BLOCK_SECONDS = 5;
 
 /** Empty blocks that anvil never mined: those after `after`, and before the block `until`. */
 export type Gap = { after: RpcBlock; until: number };

@@ -63,9 +63,16 @@ export abstract class AgentFunction {
   isAvailable?(context: never): boolean;
 }
 
+/** Marks the built-in classes. A subclass does not inherit it. */
+const BUILT_IN = Symbol.for("tardigrade.builtIn");
+
+export function isBuiltIn(Class: FunctionClass): boolean {
+  return Object.hasOwn(Class, BUILT_IN);
+}
+
 /** Whether it is a built-in that gives way to a user's own Function of its name. */
 export function isReplaceable(Class: FunctionClass): boolean {
-  return Object.hasOwn(Class, Symbol.for("tardigrade.replaceable"));
+  return isBuiltIn(Class) && Reflect.get(Class, BUILT_IN) === "replaceable";
 }
 
 const STOP = Symbol.for("tardigrade.stop");

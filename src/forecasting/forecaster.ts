@@ -1,18 +1,11 @@
-import type { Address } from "viem";
 import { z } from "zod";
 import type { Excerpt, ResolvedMarket } from "../context.js";
 import { UsageError } from "../errors.js";
 
 /** A market that is open, as a forecaster is told of it. Its texts are a stranger's. */
-export type Question = {
-  market: Address;
-  question: string;
-  category: string;
-  creator: Address;
+export type Question = Omit<ResolvedMarket, "price" | "outcome" | "resolvedAt"> & {
   /** Of Yes, now. */
   price: number;
-  createdAt: Date;
-  closesAt: Date;
   now: Date;
 };
 

@@ -16,6 +16,7 @@ import { createShell } from "../cli/shell.js";
 import { createFixture, openMarket } from "../support/agent.js";
 import { useChain } from "../support/chain.js";
 import { createTempFolder } from "../support/cli.js";
+import { setUpSafe } from "../wallet/safeFixture.js";
 import { serve } from "./fixture.js";
 
 const chain = useChain();
@@ -146,6 +147,15 @@ test("a paid forecast by hand is in the costs at once", async () => {
   });
   const { read } = await serve(env.DATA_DIR, env.DATABASE_URL);
   expect(await read("/")).toMatch(/Thinking<.*?−0\.02<.*?Net worth<.*?9\.98</s);
+});
+
+test("the overview says what is in the Safe", async () => {
+  const { open, env } = await setUpSafe(chain);
+  await (await open({ brain: scriptedBrain(["Stop()"]) })).wake();
+  const { read } = await serve(env.DATA_DIR, env.DATABASE_URL);
+  expect(await read("/")).toMatch(
+    new RegExp(`The Safe.*${env.SAFE_ADDRESS}.* holds .*?(200|199)`, "s"),
+  );
 });
 
 test("several agents are compared, and links stay with the one chosen", async () => {

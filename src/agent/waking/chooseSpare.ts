@@ -6,23 +6,11 @@ const TO_STUDY = [
   ...["GetForecasts", "GetResolvedMarkets", "UpdateMyForecastNotes"],
   ...["TestRule", "SaveRule", "GetRules", "RetireRule"],
 ];
-/** A Function that is not named in this file is someone's own, and is always described in full. */
-const BUILT_IN = new Set([
-  ...[...ALWAYS, ...TO_TRADE, ...TO_STUDY],
-  ...["Reasoning", "CurrentDateAndTime", "MessageOperator", "GetBalance", "SendXDAI"],
-  ...["LearnAboutLearning", "LearnAboutTheNextRun", "LearnAboutWhatMakesAGoodPrompt"],
-  ...["LearnAboutReasoning", "LearnAboutSurvival", "LearnAboutPredictionMarkets"],
-  ...["GetMyCurrentSystemPrompt", "UpdateMySystemPrompt", "GetMyForecastNotes"],
-  ...["Sum", "Product", "Exponentiation", "Calculate"],
-  ...["GetMarkets", "GetMarketProbability", "SellYes", "SellNo", "GetLiquidPositions"],
-  ...["GetResolvedBetsWithOutcomes", "RedeemWinningBets", "GetKellyBet", "GetTrackRecord"],
-  ...["SearchWeb", "SearchWikipedia", "BrowseWebsite", "RunCode"],
-  ...["Recall", "ReadFile", "WriteFile", "AppendToFile", "SetGoal"],
-]);
 /** With fewer, there is nothing to save, and the list is one that somebody picked by hand. */
 const MIN_SPARE = 12;
 
 type ChooseSpareOptions = {
+  /** Of the built-in Functions on offer. Anyone's own are always described in full. */
   names: readonly string[];
   /** `undefined` for a waking whose needs nobody knows: a newborn's, or one with a task. */
   purpose: "trade" | "study" | undefined;
@@ -37,6 +25,6 @@ export function chooseSpare(
 ): string[] {
   if (FUNCTIONS || !purpose) return [];
   const needed = [...ALWAYS, ...(purpose === "trade" ? TO_TRADE : TO_STUDY), ...wanted];
-  const spare = names.filter((name) => BUILT_IN.has(name) && !needed.includes(name));
+  const spare = names.filter((name) => !needed.includes(name));
   return spare.length < MIN_SPARE ? [] : spare;
 }

@@ -1,5 +1,6 @@
 import { addUsage } from "../../engine/brain.js";
 import type { Step } from "../../engine/events.js";
+import { isBuiltIn } from "../../engine/function.js";
 import { type LoopResult, runLoop } from "../../engine/loop.js";
 import type { Registry } from "../../engine/registry.js";
 import type { Judge } from "../../engine/verification.js";
@@ -97,7 +98,12 @@ export async function think(
     ? await checkLessons(store, { lessons: names.filter(isLesson), called: Object.keys(records) })
     : { isGrown: false, fresh: [] };
   const purpose = isGrown && !task ? (study ? "study" : "trade") : undefined;
-  const spare = chooseSpare(settings, { names, purpose, wanted: fresh });
+  const builtIn = (await mind.getFunctions()).filter(isBuiltIn).map(({ name }) => name);
+  const spare = chooseSpare(settings, {
+    names: names.filter((name) => builtIn.includes(name)),
+    purpose,
+    wanted: fresh,
+  });
   const { steps, ...brains } = chooseBrains(runtime, {
     tier,
     task,

@@ -4,7 +4,7 @@ import { sendHeartbeat } from "../../alerts/notify.js";
 import type { PromptVersion } from "../../context.js";
 import type { Usage } from "../../engine/brain.js";
 import { startDeadline } from "../../engine/deadline.js";
-import type { Step } from "../../engine/events.js";
+import type { LoopResult } from "../../engine/loop.js";
 import type { Judge } from "../../engine/verification.js";
 import { describeError, UsageError } from "../../errors.js";
 import { scoreForecasts } from "../../forecasting/forecasts.js";
@@ -53,18 +53,9 @@ export type WakeOptions = {
   signal?: AbortSignal | undefined;
 };
 
-export type Waking = {
+export type Waking = Omit<LoopResult, "outcome" | "usage"> & {
   id: number;
   outcome: WakingOutcome;
-  answer: string | undefined;
-  /** Why it ended, unless the brain chose to. */
-  reason: string | undefined;
-  /** Whether the judge passed the task. `undefined` without one. */
-  verified: boolean | undefined;
-  /** Present when the judge agreed that the task cannot be done. The `answer` says why. */
-  impossible?: true;
-  brain: string;
-  steps: Step[];
   /** Of all its thinking, forecasts and searches included. */
   usage: Usage;
   /** `undefined` when the chain could not be read. */

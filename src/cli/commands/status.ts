@@ -2,8 +2,7 @@ import { openReports } from "../../reports/openReports.js";
 import type { Summary } from "../../reports/summary.js";
 import { describeWorstCase } from "../../survival/worstCase.js";
 import { showXdai } from "../../utils/amounts.js";
-import { count } from "../../utils/pluralise.js";
-import { showTime } from "../../utils/time.js";
+import { showDays, showTime } from "../../utils/time.js";
 import { type Invocation, readSettings } from "../invocation.js";
 import type { Screen } from "../output.js";
 import { indent, sections, table } from "../views/layout.js";
@@ -53,7 +52,7 @@ function viewAgents(agents: Summary[], { paint }: Screen): string {
     agent.name,
     agent.network,
     `${agent.tier ?? "unknown"}${agent.paused ? ", paused" : ""}`,
-    agent.runwayDays === undefined ? "unknown" : count(Math.floor(agent.runwayDays), "day"),
+    agent.runwayDays === undefined ? "unknown" : showDays(agent.runwayDays),
     money(agent.netWorth),
     money(agent.profit),
     agent.lastWokeAt ? showTime(agent.lastWokeAt.getTime()) : "never",

@@ -1,6 +1,7 @@
 import type { Agent } from "../../agent/agent.js";
 import type { Status } from "../../runtime/status.js";
 import { formatXdai, showXdai } from "../../utils/amounts.js";
+import { showDays } from "../../utils/time.js";
 import type { Screen } from "../output.js";
 import { clip, indent, sections, table } from "./layout.js";
 
@@ -81,7 +82,7 @@ function viewRunway({ tier, runwayDays, burn, breakEven }: Status): string {
   const cover = breakEven
     ? ` The yield of ${formatXdai(breakEven, 2)} xDAI in savings would cover that.`
     : "";
-  return `${Math.floor(runwayDays)} days (${tier}), at ${money(burn)} xDAI a day.${cover}`;
+  return `${showDays(runwayDays)} (${tier}), at ${money(burn)} xDAI a day.${cover}`;
 }
 
 function money(wei: bigint | undefined): string {

@@ -57,6 +57,7 @@ export async function overview(request: PageRequest): Promise<PageContent> {
       openTable(request, bets.rows),
       html`<a href="${to("/bets")}">All bets</a>`,
     ),
+    seen?.safe && panel("The Safe", viewSafe(seen.safe)),
     seen?.holdings && panel("Holdings, counted at cost", viewHoldings(seen.holdings)),
     panel(
       "Latest wakings",
@@ -65,6 +66,10 @@ export async function overview(request: PageRequest): Promise<PageContent> {
     ),
   ];
   return { title: alerts.length > 0 ? `(${alerts.length}) ${state}` : state, body };
+}
+
+function viewSafe({ address, savings, drawable }: NonNullable<LastStatus["safe"]>): Html {
+  return html`<p><code>${address}</code> holds ${money(savings)} xDAI of the savings, of which the agent can draw ${money(drawable)} now.</p>`;
 }
 
 function viewHoldings(holdings: NonNullable<LastStatus["holdings"]>): Html {

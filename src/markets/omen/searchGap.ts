@@ -7,7 +7,7 @@ import {
   pad,
   type Transaction,
 } from "viem";
-import { contracts } from "../../chain/gnosis.js";
+import { BLOCK_SECONDS, contracts } from "../../chain/gnosis.js";
 import type { Head } from "../../chain/rpc.js";
 import { ALLOWANCE_MODULES } from "../../chain/safe.js";
 import { findByNonce } from "../../chain/searchChain.js";
@@ -17,12 +17,7 @@ import { findUnknown } from "../../store/catalogue.js";
 import { inChunks } from "../../utils/inChunks.js";
 import { DAY } from "../../utils/time.js";
 import { unlessForgotten } from "../../wallet/transactions/findOutcome.js";
-import {
-  BLOCK_SECONDS,
-  type FoundTransaction,
-  type LedgerGap,
-  type Stretch,
-} from "../../wallet/transactions/gap.js";
+import type { FoundTransaction, LedgerGap, Stretch } from "../../wallet/transactions/gap.js";
 import { readTransfers } from "../../wallet/transactions/readTransfers.js";
 import { describeTransaction, findNearEnds } from "../../wallet/transactions/traceTransaction.js";
 import { admitMarkets } from "./admit.js";

@@ -7,7 +7,7 @@ import {
   numberToHex,
 } from "viem";
 import { marketAbi } from "../../chain/abis.js";
-import { contracts } from "../../chain/gnosis.js";
+import { BLOCK_SECONDS, contracts } from "../../chain/gnosis.js";
 import { type ChainClient, cheat, sendAs } from "../../devchain/chainClient.js";
 import type { LocalMarket } from "../../devchain/createMarket.js";
 import { connectChain, type LocalChain, startLocalChain } from "../../devchain/localChain.js";
@@ -19,7 +19,7 @@ import {
   STATE_BLOCKS,
 } from "../../devchain/roughRpc.js";
 import { serveRpc } from "../../devchain/serveRpc.js";
-import { BLOCK_SECONDS, type Gap, skipBlocks } from "../../devchain/skipBlocks.js";
+import { type Gap, skipBlocks } from "../../devchain/skipBlocks.js";
 import { UsageError } from "../../errors.js";
 import { ONE, scale } from "../../utils/amounts.js";
 import { createQueue } from "../../utils/queue.js";

@@ -1,3 +1,4 @@
+import { BLOCK_SECONDS } from "../../chain/gnosis.js";
 import type { MarketClient } from "../../markets/omen/client.js";
 import { getDiscoverySeconds, getDiscoveryState } from "../../markets/omen/followLogs.js";
 import { measureDiscovery } from "../../markets/omen/measureDiscovery.js";
@@ -7,7 +8,6 @@ import { count } from "../../utils/pluralise.js";
 import { DAY, HOUR } from "../../utils/time.js";
 import { type Finding, failed, ok, warning } from "./checks.js";
 
-const BLOCK_SECONDS = 5;
 /** Omen's markets are open for about this long, so a slower search finds only closed ones. */
 const MAX_CATCH_UP = 4 * DAY;
 

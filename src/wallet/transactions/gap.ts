@@ -1,4 +1,5 @@
 import type { Address, Hash } from "viem";
+import { BLOCK_SECONDS } from "../../chain/gnosis.js";
 import type { Head, Rpc } from "../../chain/rpc.js";
 import { findByNonce } from "../../chain/searchChain.js";
 import type { WalletSnapshot } from "../../chain/snapshot.js";
@@ -10,9 +11,6 @@ import { DAY } from "../../utils/time.js";
 import { unlessForgotten } from "./findOutcome.js";
 import type { Attempt } from "./journal.js";
 import type { Transfers } from "./readTransfers.js";
-
-/** A slot of Gnosis Chain. Missed slots only make blocks fewer. */
-export const BLOCK_SECONDS = 5;
 
 /** One of the wallet's own transactions, as far as the RPC could still show it. */
 export type FoundTransaction = Transfers & {

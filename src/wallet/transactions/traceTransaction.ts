@@ -6,11 +6,12 @@ import {
   type Log,
   type Transaction,
 } from "viem";
+import { BLOCK_SECONDS } from "../../chain/gnosis.js";
 import type { Head, Rpc } from "../../chain/rpc.js";
 import type { Store } from "../../store/store.js";
 import { inChunks } from "../../utils/inChunks.js";
 import { findBlock, getReceipt, measurePaidOut, unlessForgotten } from "./findOutcome.js";
-import { BLOCK_SECONDS, type FoundTransaction } from "./gap.js";
+import type { FoundTransaction } from "./gap.js";
 import { readTransfers } from "./readTransfers.js";
 
 /** How far from a known transaction whole blocks are read for one that left no log. */
