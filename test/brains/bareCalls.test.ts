@@ -79,6 +79,19 @@ describe.each(["tools", "text", "react"] as const)("under %s", (protocol) => {
   });
 });
 
+test("an Action line's name is matched as loosely", async () => {
+  const server = await startModelServer([
+    'Thought: Add.\nAction: sum\nAction Input: {"a": 1, "b": 2}',
+    "stop()",
+  ]);
+  onTestFinished(server.close);
+  const model = createModel({ baseUrl: server.url, model: "m", api: "chat" });
+  const { steps } = await setUp().wake(
+    llmBrain({ model, protocol: "react", maxContextTokens: 12_000 }),
+  );
+  expect(steps[0]).toMatchObject({ function: "Sum", data: 3 });
+});
+
 test("thinking is cut from the start of a reply alone, however many lines it has", () => {
   const lines = "a\n".repeat(500_000).trim();
   expect(withoutThinking(lines)).toBe(lines);

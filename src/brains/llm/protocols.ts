@@ -162,7 +162,7 @@ const react: Protocol = {
     if (isCutOff && !isWhole) throw new UsageError(CUT_OFF);
     const label = (name: string) => (calls.length > 1 ? `Observation (${name})` : "Observation");
     return {
-      calls: calls.map((call) => ({ ...call, name: matchName(call.name, names) ?? call.name })),
+      calls,
       answer,
       text: kept,
       record(results) {

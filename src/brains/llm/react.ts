@@ -3,6 +3,7 @@ import { parseArguments } from "../../engine/parseCall.js";
 import type { FunctionCall, FunctionSpec } from "../../engine/registry.js";
 import type { Schema } from "../../engine/schema.js";
 import { UsageError } from "../../errors.js";
+import { matchName } from "./readBareCall.js";
 
 export type ReactReply = {
   calls: FunctionCall[];
@@ -55,9 +56,11 @@ function readAction(
 ): FunctionCall | undefined {
   const rest = cursor.text.slice(cursor.at);
   if (/^\s*(none|n\/a)\b/i.test(rest)) return undefined;
-  const [head, name, open, input = ""] =
+  const [head, written, open, input = ""] =
     /^\s*`*([A-Za-z_]\w*)`*[ \t]*(?:(\()|(?::|\s*Action Input:)(.*)|$)/my.exec(rest) ?? [];
-  if (!head || !name) throw new UsageError("Write the Action as Name(arguments).");
+  if (!head || !written) throw new UsageError("Write the Action as Name(arguments).");
+  const names = functions.map((spec) => spec.name);
+  const name = matchName(written, names) ?? written;
   cursor.at += head.length;
   if (open) return { name, args: readArguments(cursor) };
 
