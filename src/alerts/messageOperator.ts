@@ -3,7 +3,7 @@ import type { Runtime } from "../runtime/runtime.js";
 import { clearAlert, getActiveAlerts } from "../store/alerts.js";
 import { defineState } from "../store/state.js";
 import type { Store } from "../store/store.js";
-import { DAY } from "../utils/time.js";
+import { DAY, HOUR } from "../utils/time.js";
 import { alert } from "./alerts.js";
 import { asPlainText } from "./plainText.js";
 
@@ -20,7 +20,10 @@ export async function messageOperator(runtime: Runtime, given: string): Promise<
   if (!text || text.length > MAX_LENGTH)
     throw new RefusalError(`A message needs 1 to ${MAX_LENGTH} characters.`);
   await runtime.store.transaction(async (store) => {
-    const past = (await sentAt.get(store)) ?? [];
+    // One from the future was sent by a wrong clock, and would count until that day came.
+    const past = ((await sentAt.get(store)) ?? []).filter(
+      (time) => time < Date.now() + HOUR * 1000,
+    );
     const now = Math.max(Date.now(), ...past.map((time) => time + 1));
     const today = past.filter((time) => time > now - DAY * 1000);
     if (today.length >= MAX_A_DAY)

@@ -46,7 +46,8 @@ export function backUp(path: string, kind: BackupKind): string {
   const folder = dirname(file);
   const names = readdirSync(folder).sort().reverse();
   const pattern = new RegExp(`^${kind}-[\\d.TZ-]+\\.db$`);
-  const older = names.filter((name) => pattern.test(name) && name !== basename(file));
+  // One from the future takes no place of these. It is kept, since the wrong clock may be today's.
+  const older = names.filter((name) => pattern.test(name) && name < basename(file));
   const isLeftByAKill = (name: string) =>
     /\.draft(-journal)?$/.test(name) &&
     (statSync(join(folder, name), { throwIfNoEntry: false })?.mtimeMs ?? 0) <

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { sql } from "kysely";
 import { BusyError, TransientError } from "../errors.js";
+import { HOUR } from "../utils/time.js";
 import { isPostgres } from "./location.js";
 import { hasEnded, thisProcess } from "./processes.js";
 import { countOutages, type Store } from "./store.js";
@@ -41,7 +42,12 @@ export async function isLeased({ db }: Store, wallet: string): Promise<boolean> 
     .selectAll()
     .where("wallet", "=", wallet)
     .executeTakeFirst();
-  return lease !== undefined && lease.expiresAt >= Date.now() && !hasEnded(lease);
+  return lease !== undefined && !hasLapsed({ ...lease, now: Date.now() }) && !hasEnded(lease);
+}
+
+/** One that runs for over an hour more was written by a wrong clock. */
+function hasLapsed({ expiresAt, now }: { expiresAt: number; now: number }): boolean {
+  return expiresAt < now || expiresAt > now + HOUR * 1000;
 }
 
 /** Takes the wallet's lease, at once from a dead process on this machine, or throws `BusyError`. */
@@ -65,8 +71,7 @@ export async function takeLease(
       .select(inMs(0).as("now"))
       .where("wallet", "=", wallet)
       .executeTakeFirst();
-    const isFree =
-      !holder || holder.expiresAt < holder.now || abandoned.has(holder.token) || hasEnded(holder);
+    const isFree = !holder || hasLapsed(holder) || abandoned.has(holder.token) || hasEnded(holder);
     const ours = { wallet, token, ...thisProcess({ isShared }), expiresAt: expiry() };
     const taken =
       isFree &&

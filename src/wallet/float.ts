@@ -29,7 +29,9 @@ export function releaseFloat(store: Store): Promise<void> {
 /** The wxDAI that is not to be unwrapped, unless gas runs low. */
 export async function getFloat(store: Store): Promise<bigint> {
   const held = await hold.get(store);
-  return held && Date.now() < held.until ? held.amount : 0n;
+  const left = (held?.until ?? 0) - Date.now();
+  // More time than a hold has was set by a wrong clock.
+  return held && left > 0 && left < 2 * HOLD_MS ? held.amount : 0n;
 }
 
 export function isFloatShort({ wxdai }: Pick<WalletSnapshot, "wxdai">, limits: Limits): boolean {
