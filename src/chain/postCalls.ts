@@ -2,7 +2,7 @@ import { RpcReplyError, TardigradeError, TransientError, UsageError } from "../e
 import { parseJson } from "../utils/parseJson.js";
 import { proxiedFetch } from "../utils/proxy.js";
 import { readBody } from "../utils/readBody.js";
-import { rpcFault } from "./rpcFault.js";
+import { HttpRefusalError, rpcFault } from "./rpcFault.js";
 
 const MAX_REPLY_BYTES = 10 * 1024 * 1024;
 const TIMEOUT_MS = 15_000;
@@ -32,7 +32,8 @@ export async function postCalls(
   calls: readonly EndpointRequest[],
   { url, headers, signal }: ExchangeOptions,
 ): Promise<CallOutcome[]> {
-  const fail = (why: string) => new TransientError(`The RPC at ${url.host} failed: ${why}.`);
+  const fail = (why: string, Failure = TransientError) =>
+    new Failure(`The RPC at ${url.host} failed: ${why}.`);
   const requests = calls.map(({ method, params = [] }, id) => ({
     jsonrpc: "2.0",
     id,
@@ -67,6 +68,7 @@ export async function postCalls(
       const words = said ? ` (${said.message})` : "";
       const failure = fail(
         ok ? `it sent a reply with no result${words}` : `HTTP ${status}${words}`,
+        status >= 400 && status < 500 && status !== 429 ? HttpRefusalError : TransientError,
       );
       const error = said && isOwn && (status < 500 || fault) ? said : failure;
       const isTold = status === 429 || (status === 503 && waitMs !== undefined);

@@ -13,6 +13,9 @@ export type RpcFault = "batch" | "range" | "rate" | "pruned" | "behind";
 /** The RPC went on asking for a pause. It says nothing about the request, so it is no reply. */
 export class ThrottledError extends TransientError {}
 
+/** An HTTP status from 400 to 499 that asks for no pause, with no reply in its body. */
+export class HttpRefusalError extends TransientError {}
+
 /** A reply whose words mean something else, given the block that was asked for. */
 export class MissingBlockError extends RpcReplyError {
   readonly fault: "pruned" | "behind";
@@ -62,4 +65,11 @@ export function rpcFault(error: unknown): RpcFault | undefined {
   const text = `${error.message} ${typeof error.data === "string" ? error.data.slice(0, 300) : ""}`;
   const match = WORDS.find(([, words]) => words.test(text));
   return match ? match[0] : CODES[error.code ?? 0];
+}
+
+/** Whether the RPC is up and said no, whatever its reason, unless that is its load. */
+export function isRefusal(error: unknown): boolean {
+  if (error instanceof HttpRefusalError) return true;
+  if (error instanceof RpcReplyError) return rpcFault(error) !== "rate";
+  return error instanceof Error && isRefusal(error.cause);
 }

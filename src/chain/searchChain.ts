@@ -1,5 +1,6 @@
 import { type Address, isAddressEqual, type Transaction } from "viem";
-import { findRpcReply, type Rpc } from "./rpc.js";
+import type { Rpc } from "./rpc.js";
+import { isRefusal } from "./rpcFault.js";
 
 /**
  * The first block in `from..to` for which `holds`, given that it holds at `to` and ever after the
@@ -19,7 +20,7 @@ export async function findFirstBlock({
   while (low < high) {
     const middle = Math.floor((low + high) / 2);
     const found = await holds(BigInt(middle)).catch((error) => {
-      if (findRpcReply(error)) return false;
+      if (isRefusal(error)) return false;
       throw error;
     });
     if (found) high = middle;

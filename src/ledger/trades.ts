@@ -12,7 +12,11 @@ type Shares = Record<Outcome, bigint>;
  */
 export function withShares(
   entry: Entry,
-  { holding, change }: { holding: Holding; change: Shares },
+  {
+    holding,
+    change,
+    answer,
+  }: { holding: Holding; change: Shares; answer?: string | null | undefined },
 ): Entry[] {
   const proceeds = entry.wxdai + entry.sdaiValue;
   const out = { yes: -change.yes, no: -change.no };
@@ -23,7 +27,10 @@ export function withShares(
   const trade = { ...entry, ...moveShares(held, { ...change, paid: -proceeds }), inKind: 0n };
   if (gift.yes + gift.no === 0n) return [trade];
 
-  const result = inferResult(entry, change);
+  // As many Yes as No shares pay the same under any answer, so their payout does not show it.
+  const known =
+    change.yes === change.no && (["yes", "no", "invalid"] as const).find((it) => it === answer);
+  const result = known || inferResult(entry, change);
   const paying = (shares: Shares) =>
     result === "invalid" ? shares.yes + shares.no : shares[result];
   const inKind = paying(out) > 0n ? (proceeds * paying(gift)) / paying(out) : 0n;

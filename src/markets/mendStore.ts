@@ -4,8 +4,9 @@ import { listOpenMarkets } from "../store/catalogue.js";
 import { gasPrices } from "../wallet/fees.js";
 import { backlog, type GapSearch, type LedgerGap } from "../wallet/transactions/gap.js";
 import type { MarketClient } from "./omen/client.js";
+import { countUnread, idleBlocks } from "./omen/gapSearch/progress.js";
+import { searchGap } from "./omen/gapSearch/searchGap.js";
 import { readMarkets } from "./omen/readMarkets.js";
-import { countUnread, idleBlocks, searchGap } from "./omen/searchGap.js";
 import { mayRepayGas } from "./positions.js";
 
 /** The part of `MAX_SECONDS` that one session may search for. */

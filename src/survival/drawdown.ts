@@ -24,8 +24,10 @@ export function moveWatermark(
   now: Pick<Watermark, "worth" | "deposits" | "withdrawals"> & { limit: number },
 ): Watermark {
   const { worth, deposits, withdrawals, limit } = now;
-  let peak = last ? last.peak + deposits - last.deposits : worth;
-  const withdrawn = last ? withdrawals - last.withdrawals : 0n;
+  const deposited = last ? deposits - last.deposits : 0n;
+  let peak = last ? last.peak + max(0n, deposited) : worth;
+  // While a store is being mended, what has left stands as a negative deposit.
+  const withdrawn = (last ? withdrawals - last.withdrawals : 0n) + max(0n, -deposited);
   if (withdrawn > 0n) peak = worth > 0n ? (peak * worth) / (worth + withdrawn) : 0n;
   if (withdrawn < 0n) peak -= withdrawn;
   peak = max(peak, worth);

@@ -6,7 +6,8 @@ import type { WalletDeps } from "./deps.js";
 import { pay } from "./pay.js";
 import type { Caller, Payment } from "./payment.js";
 import { stakeOf } from "./steps.js";
-import { assertDayIsKnown, type GapSearch } from "./transactions/gap.js";
+import { provisionally } from "./transactions/audit.js";
+import { assertDayIsKnown, type GapSearch, openGap } from "./transactions/gap.js";
 import { mend } from "./transactions/mend.js";
 import { bookFindings, reconcile } from "./transactions/reconcile.js";
 import type { Settlement } from "./transactions/settle.js";
@@ -30,14 +31,15 @@ export type Wallet = {
 export function createWallet(
   deps: WalletDeps & { onSettled(settlement: Settlement): void },
 ): Wallet {
-  /** Payments that went through after their caller had been left not knowing, by fingerprint. */
-  const late = new Map<string, string>();
+  /** Payments that went through, or may have, after their caller had been left not knowing, by fingerprint. */
+  const late = new Map<string, Settlement>();
   // One at a time: two payments planned on the same balance would share a nonce and a limit.
   const inTurn = createQueue();
 
   function onSettled(settlement: Settlement): void {
-    const { fingerprint, hash } = settlement.attempt;
-    if (settlement.status === "confirmed" && fingerprint) late.set(fingerprint, hash);
+    const { attempt, status } = settlement;
+    if ((status === "confirmed" || status === "unknown") && attempt.fingerprint)
+      late.set(attempt.fingerprint, settlement);
     deps.onSettled(settlement);
   }
   const reconcileAll = () => reconcile(deps, onSettled);
@@ -49,7 +51,11 @@ export function createWallet(
         if (search) (await mend(deps, { snapshot, search })).forEach(onSettled);
         return snapshot;
       }),
-    note: (entries) => bookFindings(deps, entries),
+    note: async (entries) =>
+      bookFindings(
+        deps,
+        entries.length > 0 && (await openGap.get(deps.store)) ? provisionally(entries) : entries,
+      ),
     pay: (caller, plan) =>
       inTurn(async () => {
         const snapshot = await reconcileAll();
@@ -58,7 +64,7 @@ export function createWallet(
         const twin = late.get(payment.fingerprint ?? "");
         if (twin) {
           throw new RefusalError(
-            `The same payment was still in flight and has now gone through, as ${twin}. It was not made again. If you do want a second one, ask in a later run.`,
+            `The same payment was still in flight and ${twin.status === "unknown" ? "may have" : "has now"} gone through, as ${twin.attempt.hash}. It was not made again. If you do want a second one, ask in a later run.`,
           );
         }
         if (caller.role !== "withdrawal" && stakeOf(payment.steps, snapshot.sdaiRate) > 0n)

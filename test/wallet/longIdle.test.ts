@@ -1,14 +1,15 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { parseEther as xdai } from "viem";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { scriptedBrain } from "../../src/brains/scripted.js";
 import { startRoughChain } from "../../src/networks/local/roughChain.js";
 import { DAY } from "../../src/utils/time.js";
-import { createFixture, openMarket } from "../support/agent.js";
-import { createTempFolder } from "../support/cli.js";
-import { FRIEND, rpcError, startProxy } from "./fixture.js";
+import { openMarket } from "../support/agent.js";
+import { FRIEND, rpcError } from "./fixture.js";
+import { CATCH_UP, setUpMending } from "./mendFixture.js";
 
-/** A wallet with an unclaimed win and no store. `idle` says where 92 days pass without a transaction. */
-async function loseStore(idle: "before the bet" | "after the bet") {
+/** An agent on the rough chain, and a market that stays open for 100 days. */
+async function setUp(env = {}) {
   const chain = await startRoughChain({
     blockSeconds: 0.1,
     callsPerSecond: 5_000,
@@ -16,47 +17,77 @@ async function loseStore(idle: "before the bet" | "after the bet") {
   });
   onTestFinished(chain.stop);
   const market = await openMarket(chain, { closesAt: (await chain.now()) + 100 * DAY });
-  const proxy = await startProxy(chain);
-  const { open } = await createFixture(chain, {
-    env: { OPERATOR_ADDRESS: FRIEND, RPC_URL: proxy.url, LOOKBACK_DAYS: "1", HISTORY_DAYS: "1" },
+  const it = await setUpMending(chain, {
+    LOOKBACK_DAYS: "1",
+    HISTORY_DAYS: "1",
+    RECEIPT_SECONDS: "20",
+    ...env,
   });
-  const agent = await open();
-  await agent.call("GetMarkets()");
-  if (idle === "before the bet") await chain.skip(92 * DAY);
-  expect(await agent.call(`BuyYes(${market.address}, 1)`)).toMatchObject({ ok: true });
-  if (idle === "after the bet") await chain.skip(92 * DAY);
-  await chain.finalize(market, "yes");
-  await chain.skip(2 * DAY);
-
-  vi.stubEnv("HOME", createTempFolder());
-  onTestFinished(() => void vi.unstubAllEnvs());
-  const env = { DATA_DIR: createTempFolder(), DATABASE_URL: "" };
-  const brain = scriptedBrain(Array(9).fill("Stop()"));
-  return { proxy, heir: await open({ env, brain }) };
+  await it.call("GetMarkets()");
+  function refuseLogs(isRefused: (filter: { fromBlock: string; topics: unknown[] }) => boolean) {
+    it.proxy.tamper = ({ method, params }) =>
+      method === "eth_getLogs" && isRefused(params[0] as never) ? rpcError("pruned") : undefined;
+  }
+  return { it, chain, market, refuseLogs, bet: `BuyYes(${market.address}, 0.5)` };
 }
 
 test("withdraw from a new store is not clean until it has a win from before a long sleep", async () => {
-  const { proxy, heir } = await loseStore("after the bet");
-  proxy.tamper = ({ method, params }) =>
-    method === "eth_getLogs" && Number((params[0] as { fromBlock: string }).fromBlock) < 20_000
-      ? rpcError("pruned history")
-      : undefined;
-  const partial = await heir.withdraw();
-  expect(partial.sent).toBeGreaterThan(xdai("8.5"));
+  const { it, chain, market, refuseLogs, bet } = await setUp();
+  await it.call(bet);
+  await chain.skip(92 * DAY);
+  await chain.finalize(market, "yes");
+  await chain.skip(2 * DAY);
+  await it.loseStore();
+
+  refuseLogs(({ fromBlock }) => Number(fromBlock) < 20_000);
+  const partial = await it.agent.withdraw();
+  expect(partial.sent).toBeGreaterThan(xdai("9"));
   expect(partial.problems.join()).toContain("may be missing");
 
-  proxy.tamper = undefined;
-  const rest = await heir.withdraw();
+  it.proxy.tamper = undefined;
+  const rest = await it.agent.withdraw();
   expect(rest.problems).toEqual([]);
-  expect(rest.sent).toBeGreaterThan(xdai("1.5"));
+  expect(rest.sent).toBeGreaterThan(xdai("0.9"));
   expect(rest.status.netWorth).toBeLessThan(xdai("0.001"));
 });
 
 test("wakings find and redeem a win in a market that was made long before the bet", async () => {
-  const { heir } = await loseStore("before the bet");
-  let waking = await heir.wake();
-  for (let left = 8; left > 0 && (waking.status?.xdai ?? 0n) < xdai("10.5"); left--)
-    waking = await heir.wake();
-  expect(waking.status?.xdai).toBeGreaterThan(xdai("10.5"));
-  expect(waking.status?.books.unexplained).toBe(0n);
+  const { it, chain, market, bet } = await setUp();
+  await chain.skip(92 * DAY);
+  await it.call(bet);
+  await chain.finalize(market, "yes");
+  await chain.skip(2 * DAY);
+  await it.loseStore({}, scriptedBrain(Array(9).fill("Stop()")));
+
+  let { status } = await it.agent.wake();
+  for (let left = 8; left > 0 && (status?.xdai ?? 0n) < xdai("10.2"); left--)
+    ({ status } = await it.agent.wake());
+  expect(status?.xdai).toBeGreaterThan(xdai("10.2"));
+  expect(status?.books.unexplained).toBe(0n);
+});
+
+test("a market in which an older bet has yet to be found takes no new one", async () => {
+  const { it, chain, refuseLogs, bet } = await setUp({
+    MAX_MARKET_XDAI: "0.5",
+    LOOKBACK_DAYS: "4",
+  });
+  await it.call(bet);
+  await chain.skip(3 * DAY);
+  await it.loseStore();
+  refuseLogs(({ fromBlock, topics }) => topics[0] === null && Number(fromBlock) < 10_000);
+  expect((await it.agent.call(bet)).output).toContain("still being searched for");
+});
+
+test("the daily cap counts today's sends while older logs are still unread", async () => {
+  const { it, chain } = await setUp({ MAX_DAILY_XDAI: "2" });
+  await chain.skip(5 * DAY);
+  for (const amount of [1, 0.9]) await it.call(`SendXDAI("${FRIEND}", ${amount})`);
+  await it.loseStore({ MAX_SECONDS: "25" });
+  // The search's share of a run ends in these.
+  it.proxy.tamper = ({ method, params }) =>
+    method === "eth_getLogs" && Number(params[0].fromBlock) < 60_000 ? sleep(2_000) : undefined;
+  await it.call(CATCH_UP);
+  expect((await it.agent.call(`SendXDAI("${FRIEND}", 0.8)`)).output).toMatch(
+    /MAX_DAILY_XDAI.*1\.9/,
+  );
 });

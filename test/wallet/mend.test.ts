@@ -1,11 +1,7 @@
-import { cpSync, rmSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Address, isAddressEqual, parseAbi, parseEther as xdai } from "viem";
+import { isAddressEqual, parseGwei, parseEther as xdai } from "viem";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { scriptedBrain } from "../../src/brains/scripted.js";
-import { contracts } from "../../src/chain/gnosis.js";
-import { writeAs } from "../../src/devchain/chainClient.js";
-import type { LocalMarket } from "../../src/devchain/createMarket.js";
 import { startRoughChain } from "../../src/networks/local/roughChain.js";
 import type { Status } from "../../src/runtime/status.js";
 import { openStore } from "../../src/store/store.js";
@@ -14,116 +10,11 @@ import { DAY } from "../../src/utils/time.js";
 import { createFixture, openMarket } from "../support/agent.js";
 import { useChain } from "../support/chain.js";
 import { createTempFolder } from "../support/cli.js";
-import { isOnPostgres } from "../support/postgres.js";
-import type { Tamper } from "../support/rpcProxy.js";
-import { FRIEND, onBroadcast, rpcError, STRANGER, startProxy } from "./fixture.js";
+import { FRIEND, onBroadcast, rpcError, STRANGER } from "./fixture.js";
+import { CATCH_UP, expectBalanced, give, OPERATOR, onFile, setUpMending } from "./mendFixture.js";
 
 const chain = useChain();
-const OPERATOR: Address = "0x3333333333333333333333333333333333333333";
-const CATCH_UP = "RedeemWinningBets()";
-/** These copy the store's file. */
-const onFile = test.skipIf(isOnPostgres);
-
-async function setUp(env: Record<string, string> = {}) {
-  const proxy = await startProxy(chain);
-  const fixture = await createFixture(chain, {
-    env: {
-      RPC_URL: proxy.url,
-      RECEIPT_SECONDS: "1",
-      ALLOWED_RECIPIENTS: FRIEND,
-      OPERATOR_ADDRESS: OPERATOR,
-      ...env,
-    },
-  });
-  const { address, directory, events, open } = fixture;
-  const it = {
-    address,
-    proxy,
-    events,
-    open,
-    agent: await open(),
-    async call(text: string) {
-      const result = await it.agent.call(text);
-      expect(result.ok, result.output).toBe(true);
-      return result.data;
-    },
-    /** Copies the store, and returns a way to put the copy back. */
-    async backUp() {
-      const copy = createTempFolder();
-      await it.agent.close();
-      cpSync(directory, copy, { recursive: true });
-      it.agent = await open();
-      return async () => {
-        await it.agent.close();
-        rmSync(directory, { recursive: true });
-        cpSync(copy, directory, { recursive: true });
-        it.agent = await open();
-      };
-    },
-    async loseStore(env = {}) {
-      vi.stubEnv("HOME", createTempFolder());
-      onTestFinished(() => void vi.unstubAllEnvs());
-      it.agent = await open({ env: { DATA_DIR: createTempFolder(), DATABASE_URL: "", ...env } });
-    },
-    /** From now on the RPC has only the logs of all that has happened, a thousand blocks at a time. */
-    async prune({ keepsBlocks = false } = {}) {
-      await chain.client.mine({ blocks: 200, interval: 0 });
-      const oldest = Number(await chain.client.getBlockNumber()) - 128;
-      const tamper: Tamper = async ({ method, params }, forward) => {
-        if (method === "eth_getLogs") {
-          const { fromBlock, toBlock } = params[0] as Record<string, string>;
-          return Number(toBlock) - Number(fromBlock) >= 1_000
-            ? rpcError("block range is too wide")
-            : undefined;
-        }
-        if (keepsBlocks && /Block|Receipt|ByHash/.test(method)) return undefined;
-        if (method === "eth_getBlockByNumber")
-          return Number(params[0]) < oldest && Number(params[0]) > 0 ? { result: null } : undefined;
-        if (/Receipt|TransactionByHash/.test(method)) {
-          const { result } = (await forward()) as { result?: { blockNumber: string } };
-          return { result: Number(result?.blockNumber) >= oldest ? result : null };
-        }
-        const isState = /eth_(call|getTransactionCount|getBalance|getCode)/.test(method);
-        return isState && Number(params[1]) < oldest ? rpcError("missing trie node") : undefined;
-      };
-      proxy.tamper = tamper;
-    },
-    alerts: () => events.flatMap((event) => (event.type === "alert" ? event.text : [])),
-    nonce: () => chain.client.getTransactionCount({ address }),
-  };
-  return it;
-}
-
-function expectBalanced({ books, netWorth }: Status): void {
-  const { deposits, withdrawals, trading, savings, gas, thinking, unexplained } = books;
-  expect(netWorth).toBe(deposits - withdrawals + trading + savings - gas - thinking - unexplained);
-}
-
-/** A stranger buys shares, and gives all of them to `to`. */
-async function give(market: LocalMarket, { to, outcome }: { to: Address; outcome: "Yes" | "No" }) {
-  const giver = await createFixture(chain);
-  const agent = await giver.open();
-  await agent.call(`Buy${outcome}(${market.address}, 1)`);
-  const abi = parseAbi([
-    "event TransferSingle(address indexed operator, address indexed from, address indexed to, uint256 id, uint256 value)",
-    "function safeTransferFrom(address from, address to, uint256 id, uint256 value, bytes data)",
-  ]);
-  const [log] = await chain.client.getLogs({
-    event: abi[0],
-    args: { to: giver.address },
-    fromBlock: 0n,
-    strict: true,
-  });
-  const { id = 0n, value = 0n } = log?.args ?? {};
-  await writeAs(chain.client, {
-    from: giver.address,
-    to: contracts.conditionalTokens,
-    abi,
-    functionName: "safeTransferFrom",
-    args: [giver.address, to, id, value, "0x"],
-  });
-  return value;
-}
+const setUp = (env = {}) => setUpMending(chain, env);
 
 onFile.for([
   ["an older store", "full"],
@@ -301,7 +192,7 @@ test.for(["No", "Yes"] as const)(
     const it = await setUp({ MAX_DRAWDOWN: "0.01" });
     const market = await openMarket(chain);
     const { shares } = (await it.call(`BuyYes(${market.address}, 0.1)`)) as { shares: string };
-    const gift = await give(market, { to: it.address, outcome });
+    const gift = await give(chain, { market, to: it.address, outcome });
     const { positions } = await it.agent.status();
     expect(sum(positions.map(({ value }) => value))).toBeLessThan(xdai("0.15"));
     await chain.travel(6 * DAY);
@@ -324,11 +215,24 @@ test.for(["No", "Yes"] as const)(
   },
 );
 
+test("a gift of as many No shares as a lost bet has Yes does not make it a win", async () => {
+  const it = await setUp();
+  const market = await openMarket(chain);
+  const { shares } = (await it.call(`BuyYes(${market.address}, 0.4)`)) as { shares: string };
+  const gift = await give(chain, { market, to: it.address, outcome: "No", shares: xdai(shares) });
+  await chain.finalize(market, "no");
+  await it.call(CATCH_UP);
+  expect((await it.agent.status()).books).toMatchObject({
+    deposits: xdai("10") + gift,
+    trading: -xdai("0.4"),
+  });
+});
+
 test("withdraw cashes a gift in a market that the agent never saw", async () => {
   const it = await setUp();
   await it.call(`SendXDAI("${FRIEND}", 1)`);
   const market = await openMarket(chain);
-  const gift = await give(market, { to: it.address, outcome: "Yes" });
+  const gift = await give(chain, { market, to: it.address, outcome: "Yes" });
   await chain.finalize(market, "yes");
   const { problems, status } = await it.agent.withdraw();
   expect(problems).toEqual([]);
@@ -481,4 +385,18 @@ test("a win too small to repay its gas is written off", async () => {
   expect(await it.call(CATCH_UP)).toMatchObject([{ result: "yes", returned: "0" }]);
   expect(await it.nonce()).toBe(before);
   expect((await it.agent.status()).positions).toEqual([]);
+});
+
+test("a win is not written off for one dear block", async () => {
+  const it = await setUp();
+  const market = await openMarket(chain);
+  await it.call(`BuyYes(${market.address}, 0.008)`);
+  await chain.finalize(market, "yes");
+  async function redeemAt(baseFeePerGas: bigint) {
+    await chain.client.setNextBlockBaseFeePerGas({ baseFeePerGas });
+    await chain.client.mine({ blocks: 1 });
+    return it.call(CATCH_UP);
+  }
+  expect(await redeemAt(parseGwei("30"))).toEqual([]);
+  expect(await redeemAt(7n)).toMatchObject([{ returned: expect.stringMatching(/^0\.015/) }]);
 });

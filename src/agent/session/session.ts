@@ -173,6 +173,7 @@ function describeSettlement({ attempt, status }: Settlement): string {
     reverted: "reverted",
     cancelled: "was cancelled",
     replaced: "was replaced and did not happen",
+    unknown: "may have gone through, and the RPC cannot show it. Ask its recipient",
   };
   return `The ${attempt.step} that was in flight (${attempt.hash}) ${what[status]}.`;
 }

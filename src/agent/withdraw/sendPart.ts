@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Address, Hash } from "viem";
 import type { WalletSnapshot } from "../../chain/snapshot.js";
-import { ReserveError, TransientError } from "../../errors.js";
+import { ReserveError, TransientError, UsageError } from "../../errors.js";
 import { getBalanceSheet } from "../../ledger/balanceSheet.js";
 import { countOpenPositions } from "../../ledger/positions.js";
 import type { Runtime } from "../../runtime/runtime.js";
@@ -51,6 +51,14 @@ export async function sendPart(
   if (unknown && !earlier) {
     throw new TransientError(
       `An earlier withdrawal (${unknown.hash}) may have gone through, and the RPC cannot show it yet. Nothing was sent. Try again, or change RPC_URL.`,
+    );
+  }
+  // Its nonce is used, and a top-up can hide that the money has gone.
+  const lost = sends.find((it) => it.status === "replaced" && it.fingerprint === last?.fingerprint);
+  if (lost && !earlier && last?.amount === part.amount) {
+    await markTold(store);
+    throw new UsageError(
+      `An earlier withdrawal (${lost.hash}) may have gone through, and the RPC does not show it. Nothing was sent. If it has not reached ${last.to}, run this again.`,
     );
   }
   await wallet.pay(WITHDRAWAL, async (snapshot) => {

@@ -6,6 +6,7 @@ import { DUST } from "../../ledger/positions.js";
 import { ONE, scale } from "../../utils/amounts.js";
 import { HOUR } from "../../utils/time.js";
 import type { TransactionStep } from "../../wallet/steps.js";
+import { findUnsearched } from "../../wallet/transactions/gap.js";
 import { reconcilePosition } from "../reconcilePositions.js";
 import type { Trader } from "./client.js";
 import { findMarket } from "./findMarket.js";
@@ -26,7 +27,7 @@ export async function buy(
   const { address, collateral } = market;
 
   const entries = await wallet.pay(caller, async (snapshot) => {
-    const [{ market: live }, allowance] = await Promise.all([
+    const [{ market: live, holding }, allowance] = await Promise.all([
       reconcilePosition(trader, { market, snapshot }),
       rpc.client.readContract({
         address: collateral,
@@ -37,6 +38,12 @@ export async function buy(
       }),
     ]);
     assertCanBuy(live, rules);
+    const unbooked = live.held.yes + live.held.no - holding.yes - holding.no;
+    if (unbooked > 2n * DUST && (await findUnsearched(store))) {
+      throw new RefusalError(
+        `The wallet has shares of ${market.handle} whose cost is still being searched for, so MAX_MARKET_XDAI cannot be held. Pick another market.`,
+      );
+    }
 
     const amount = (options.amount * ONE) / live.rate;
     const shares = quoteBuy(live.pool, { outcome, amount });

@@ -1,10 +1,11 @@
-import { hexToString } from "viem";
+import { hexToString, parseGwei } from "viem";
 import { worth } from "../../chain/snapshot.js";
 import type { SettledBet } from "../../context.js";
 import type { Holding } from "../../ledger/positions.js";
 import { DUST, getHolding, moveShares, updatePosition } from "../../ledger/positions.js";
 import type { Market } from "../../store/catalogue.js";
 import { min } from "../../utils/amounts.js";
+import { DAY } from "../../utils/time.js";
 import { gasPrices } from "../../wallet/fees.js";
 import type { TransactionStep } from "../../wallet/steps.js";
 import { blankEntry } from "../../wallet/transactions/audit.js";
@@ -12,6 +13,10 @@ import type { Plan } from "../../wallet/wallet.js";
 import { getSettledBets, mayRepayGas, payoutOf } from "../positions.js";
 import type { Trader } from "./client.js";
 import { type LiveMarket, readMarket } from "./readMarkets.js";
+
+/** A win that only a higher base fee makes too small waits for that to pass, until this long after its close. */
+const USUAL_BASE_FEE = parseGwei("2");
+const MAX_WAIT = 30 * DAY;
 
 /**
  * Settles a position whose answer is final. Nothing resolves an Omen market by itself, so a win
@@ -29,6 +34,11 @@ export async function redeem(
     const holding = await getHolding(store, address);
     const isWorthIt = mayRepayGas(live, gasPrices(snapshot.head.baseFee, rules));
     if (!live.isFinal || !(isWorthIt || holdsShares(holding))) return undefined;
+    const isUsuallyWorthIt = mayRepayGas(
+      live,
+      gasPrices(min(snapshot.head.baseFee, USUAL_BASE_FEE), rules),
+    );
+    if (!isWorthIt && isUsuallyWorthIt && live.now < market.closesAt + MAX_WAIT) return undefined;
     const result = live.answer === "void" ? "invalid" : (live.answer ?? null);
     await updatePosition(store, { market: address, result });
     const recovers = worth(payoutOf(live, "yes") + payoutOf(live, "no"), live.rate);

@@ -6,7 +6,7 @@ import {
   type TransactionReceipt,
 } from "viem";
 import type { Rpc } from "../../chain/rpc.js";
-import { rpcFault } from "../../chain/rpcFault.js";
+import { isRefusal, rpcFault } from "../../chain/rpcFault.js";
 import { findByNonce } from "../../chain/searchChain.js";
 import type { Store } from "../../store/store.js";
 import { max } from "../../utils/amounts.js";
@@ -74,7 +74,7 @@ export async function measurePaidOut(
 ): Promise<bigint | undefined> {
   const [before, after] = await Promise.all(
     [receipt.blockNumber - 1n, receipt.blockNumber].map((blockNumber) =>
-      client.getBalance({ address: receipt.from, blockNumber }).catch(unlessForgotten),
+      readOld(() => client.getBalance({ address: receipt.from, blockNumber })),
     ),
   );
   if (before === undefined || after === undefined) return undefined;
@@ -83,15 +83,23 @@ export async function measurePaidOut(
 
 /** `undefined` if the RPC has pruned it, or does not have it yet. */
 export function findBlock({ client }: Rpc, number: number): Promise<Block | undefined> {
-  return client.getBlock({ blockNumber: BigInt(number) }).catch(unlessForgotten);
+  return readOld(() => client.getBlock({ blockNumber: BigInt(number) }));
 }
 
 /** For `catch`: passes on every error but a node's ways of saying that it no longer has something. */
-export function unlessForgotten(error: unknown): undefined {
+function unlessForgotten(error: unknown): undefined {
   const fault = rpcFault(error);
   if (error instanceof BlockNotFoundError || fault === "pruned" || fault === "behind")
     return undefined;
   throw error;
+}
+
+/** Asks for what may be old. Hosts word a pruning in every way, so any refusal that comes twice counts as one. */
+export function readOld<value>(read: () => Promise<value>): Promise<value | undefined> {
+  const ask = () => read().catch(unlessForgotten);
+  return ask()
+    .catch((error) => (isRefusal(error) ? ask() : Promise.reject(error)))
+    .catch((error) => (isRefusal(error) ? undefined : Promise.reject(error)));
 }
 
 export async function getReceipt(
@@ -124,10 +132,10 @@ export async function findNonceUser(
 
   const from = Math.max(0, Math.min(first.signedBlock, head) - PATIENCE_BLOCKS);
   const query = { address, nonce: first.nonce, from, to: head };
-  const user = await findByNonce(rpc, query).catch(unlessForgotten);
+  const user = await readOld(() => findByNonce(rpc, query));
   if (user && !attempts.some(({ hash }) => hash === user.hash)) return "other";
   const isOld =
     head - first.signedBlock > PATIENCE_BLOCKS &&
-    ((await isUsedAt(head - PATIENCE_BLOCKS).catch(unlessForgotten)) ?? true);
-  return isOld && !(await findMined(rpc, attempts)) ? "untraceable" : "unknown";
+    ((await readOld(() => isUsedAt(head - PATIENCE_BLOCKS))) ?? true);
+  return isOld && !(await readOld(() => findMined(rpc, attempts))) ? "untraceable" : "unknown";
 }

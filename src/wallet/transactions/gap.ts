@@ -8,7 +8,7 @@ import type { Entry, Totals } from "../../ledger/ledger.js";
 import { defineState } from "../../store/state.js";
 import type { Store } from "../../store/store.js";
 import { DAY } from "../../utils/time.js";
-import { unlessForgotten } from "./findOutcome.js";
+import { readOld } from "./findOutcome.js";
 import type { Attempt } from "./journal.js";
 import type { Transfers } from "./readTransfers.js";
 
@@ -31,6 +31,10 @@ export type Stretch = Record<"from" | "to" | "firstNonce" | "lastNonce", number>
   nextBlock: number;
   /** The highest nonce that has yet to be traced. Under `firstNonce` once none is left. */
   nextNonce: number;
+  /** Whether what it has of the last day has been looked for, by its logs and by its nonces. */
+  isDayKnown?: boolean;
+  /** Whether its logs came from an RPC that leaves old ones out. */
+  isDoubted?: boolean;
 };
 
 /** The transactions that the wallet has made and the ledger lacks, and how far the search has come. */
@@ -95,7 +99,7 @@ export async function widenGap(
   // A nonce cannot be used for free. Booked, a false one would make every true read look stale.
   if (latest && untraceable.length === 0 && snapshot.xdai === totals.xdai) {
     const query = { address: store.address, nonce: lastNonce, from, to };
-    if (!(await findByNonce(rpc, query).catch(unlessForgotten))) {
+    if (!(await readOld(() => findByNonce(rpc, query)))) {
       throw new TransientError(
         "The RPC counts transactions of this wallet that it cannot show and that cost nothing. Nothing is spent until it makes sense. If it never does, change RPC_URL, or send the wallet a little xDAI.",
       );
@@ -126,11 +130,15 @@ export function countMissing({ stretches }: LedgerGap): number {
   return stretches.reduce((count, it) => count + it.lastNonce - it.firstNonce + 1, 0);
 }
 
+/** The oldest block that can be less than a day old. */
+export function dayBefore(head: Head): number {
+  return head.number - DAY / BLOCK_SECONDS;
+}
+
 /** The daily caps cannot be held while some of the last day's transactions are unknown. */
 export async function assertDayIsKnown(store: Store, head: Head): Promise<void> {
-  const dayBegan = head.number - DAY / BLOCK_SECONDS;
   const gap = await openGap.get(store);
-  if (!gap?.stretches.some(({ from, nextBlock }) => nextBlock >= Math.max(from, dayBegan))) return;
+  if (!gap?.stretches.some(({ to, isDayKnown }) => !isDayKnown && to >= dayBefore(head))) return;
   throw new TransientError(
     `This wallet has made transactions that the store lacks, and the daily caps must count them. Nothing is staked or sent until the last day has been searched, which the next run does.${gap.failure ? ` The search failed (${gap.failure}): check RPC_URL.` : ""}`,
   );

@@ -52,12 +52,19 @@ export async function mend(
   return gap.isSearched ? settlements : [];
 }
 
-/** Puts the journal right about the payments that had no receipt, and have been found. */
+/** Puts the journal right about the payments that had no receipt. A send may have left no other trace. */
 async function confirmAttempts(store: Store, { plan, gap }: Findings): Promise<Settlement[]> {
   const settlements: Settlement[] = [];
   for (const attempt of gap.untraceable) {
     const entry = [...plan.recovered.values()].find(({ hash }) => hash === attempt.hash);
-    if (!entry) continue;
+    if (!entry) {
+      const isTraced = gap.found.some(({ sent }) => sent?.nonce === attempt.nonce);
+      const isLast = attempt === gap.untraceable.findLast(({ nonce }) => nonce === attempt.nonce);
+      const isOpen = !isTraced && !settlements.some((it) => it.attempt.nonce === attempt.nonce);
+      if (attempt.step === "send" && isLast && isOpen)
+        settlements.push({ attempt, status: "unknown" });
+      continue;
+    }
     const isVoid =
       attempt.step !== "cancel" &&
       STEPS[attempt.step].account === "trading" &&
@@ -98,7 +105,7 @@ async function alertMended(
   const count = countMissing(gap) - new Set(gap.untraceable.map(({ nonce }) => nonce)).size;
   const isLoss = ({ account }: Entry) => account === "unexplained";
   const isNews =
-    gap.afterId === 0
+    gap.afterId === 0 && gap.stretches.length === 1
       ? plan.entries.some(({ market }) => market)
       : !plan.entries.some(isLoss) || ![...plan.recovered.values()].every(isLoss);
   if (count <= 0 || !isNews) return;

@@ -11,12 +11,12 @@ import {
   negate,
   type Totals,
 } from "../../ledger/ledger.js";
-import { addHolding, getHolding } from "../../ledger/positions.js";
+import { addHolding, findPosition, toHolding } from "../../ledger/positions.js";
 import { withShares, withTokens } from "../../ledger/trades.js";
 import { getMarkets, listOpenMarkets } from "../../store/catalogue.js";
 import type { Store } from "../../store/store.js";
 import { min, sum } from "../../utils/amounts.js";
-import { gasPrices } from "../fees.js";
+import { type GasPrices, gasPrices } from "../fees.js";
 import type { Limits } from "../guard/limits.js";
 import { auditCash, blankEntry, provisionally } from "./audit.js";
 import { bookedSafe } from "./auditSafe.js";
@@ -48,9 +48,9 @@ export async function planMending(
   const explainFound = await createExplainer(store, { gap, snapshot, rules, start });
   const recovered = new Map(gap.found.map((found) => [found, explainFound(found)]));
   const hashes = new Set(gap.found.map(({ hash }) => hash));
-  // What an audit booked is worked out again. Payments made here, and lost bets, stay.
+  // What an audit booked is worked out again. Payments made here, lost bets and later thefts stay.
   const kept = undone.filter(({ hash, account }) =>
-    hash ? !hashes.has(hash) : account === "trading",
+    hash ? !hashes.has(hash) : account === "trading" || account === "unexplained",
   );
   const events = [...recovered.values(), ...kept.reverse()]
     // A trade whose market has yet to be found is left for later.
@@ -62,12 +62,16 @@ export async function planMending(
     )
     .sort((a, b) => a.block - b.block);
 
+  const prices = gasPrices(snapshot.head.baseFee, rules);
   // A send leaves no log, so one of ours that has no receipt is known by the money being gone.
   let shortfall = events.reduce(addEntry, start).xdai - snapshot.xdai;
   for (const attempt of gap.isSearched ? gap.untraceable : []) {
     const { to, value, nonce } = transactionOf(attempt);
     const isSettled = [...recovered.keys()].some((it) => it.sent?.nonce === nonce);
-    if (attempt.step !== "send" || isSettled || shortfall < value) continue;
+    // A top-up may hide a part of it. If no other transaction is missing, the rest can be nothing else.
+    const isOnlyOne = countMissing(gap) - recovered.size === 1;
+    const isGone = shortfall >= value || (isOnlyOne && shortfall > prices.worst(["buy"]));
+    if (attempt.step !== "send" || isSettled || !isGone) continue;
     const { block, blockHash } = blankEntry(snapshot, "withdrawal");
     const found = {
       ...readTransfers([], to),
@@ -94,12 +98,20 @@ export async function planMending(
     toOperator: new Set(toOperator.map(([, entry]) => entry)),
   });
   const totals = entries.reduce(addEntry, start);
+  const { debt } = await getBalanceSheet(store, { snapshot, totals });
+  const mayHaveBilled =
+    rules.OPERATOR_ADDRESS && gap.afterId > 0 && countMissing(gap) > recovered.size;
+  const rest = close(gap, { snapshot, totals, prices, debt: mayHaveBilled ? debt : 0n });
+  const began = gap.stretches.at(-1)?.to ?? 0;
+  // A new store knows nothing of how the wallet was used before it, and calls none of that theft.
+  const asKnown = (entry: Entry): Entry =>
+    gap.afterId === 0 && entry.account === "unexplained"
+      ? { ...entry, account: "withdrawal" }
+      : entry;
   return {
     undone,
     recovered,
-    entries: [...entries, ...close(gap, { snapshot, totals, rules })].map((entry) =>
-      asKnown(entry, gap),
-    ),
+    entries: [...entries.map((it) => (it.block > began ? it : asKnown(it))), ...rest.map(asKnown)],
   };
 }
 
@@ -157,31 +169,32 @@ async function replay(
     } else if (market && (entry.yes !== 0n || entry.no !== 0n)) {
       const isHere = (it: Entry) => it.market === market;
       const moves = [...undone.filter(isHere).map(negate), ...entries.filter(isHere)];
-      const holding = moves.reduce(addHolding, await getHolding(store, market));
-      entries.push(...withShares(entry, { holding, change: entry }));
+      const position = await findPosition(store, market);
+      const holding = moves.reduce(addHolding, toHolding(position));
+      entries.push(...withShares(entry, { holding, change: entry, answer: position?.result }));
     } else entries.push(entry);
   }
   return entries;
 }
 
-/** What is left between the books and the chain. A little missing xDAI is the gas that no receipt showed. */
+/**
+ * What is left between the books and the chain. Missing xDAI is first the `debt`, which a send
+ * that left no trace may have paid. A little more is the gas that no receipt showed.
+ */
 function close(
   gap: LedgerGap,
-  { snapshot, totals, rules }: { snapshot: WalletSnapshot; totals: Totals; rules: MendRules },
+  options: { snapshot: WalletSnapshot; totals: Totals; prices: GasPrices; debt: bigint },
 ): Entry[] {
+  const { snapshot, totals, prices, debt } = options;
   const unpriced = countMissing(gap) - gap.found.filter(({ gas }) => gas !== undefined).length;
-  const most = BigInt(unpriced) * gasPrices(snapshot.head.baseFee, rules).worst(["buy"]);
+  const mostGas = BigInt(unpriced) * prices.worst(["buy"]);
   const missing = totals.xdai - snapshot.xdai;
-  const gas = missing > 0n && missing <= most ? missing : 0n;
-  // It is booked even if empty, to note that these nonces are used.
-  const fees: Entry = { ...blankEntry(snapshot, "transfer"), xdai: -gas, gas };
-  const rest = auditCash({ snapshot, totals: addEntry(totals, fees) });
-  return [fees, ...(gap.isSearched ? rest : provisionally(rest))];
-}
-
-/** A new store knows nothing of how the wallet was used before it, and calls none of that theft. */
-function asKnown(entry: Entry, { afterId }: LedgerGap): Entry {
-  return afterId === 0 && entry.account === "unexplained"
-    ? { ...entry, account: "withdrawal" }
-    : entry;
+  const isBilled = gap.isSearched && debt > 0n && (missing >= debt || missing > mostGas);
+  const bill = isBilled ? min(debt, missing) : 0n;
+  const gas = missing > bill && missing - bill <= mostGas ? missing - bill : 0n;
+  // The gas is booked even if there is none, to note that these nonces are used.
+  const known: Entry[] = [{ ...blankEntry(snapshot, "transfer"), xdai: -gas, gas }];
+  if (bill > 0n) known.push({ ...blankEntry(snapshot, "bill"), xdai: -bill });
+  const rest = auditCash({ snapshot, totals: known.reduce(addEntry, totals) });
+  return [...known, ...(gap.isSearched ? rest : provisionally(rest))];
 }

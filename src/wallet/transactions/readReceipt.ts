@@ -2,7 +2,7 @@ import { isAddressEqual, type TransactionReceipt } from "viem";
 import { worth } from "../../chain/snapshot.js";
 import { getHeldToken } from "../../ledger/holdings.js";
 import { type Entry, NO_MOVEMENT } from "../../ledger/ledger.js";
-import { getHolding } from "../../ledger/positions.js";
+import { findPosition, toHolding } from "../../ledger/positions.js";
 import { withShares, withTokens } from "../../ledger/trades.js";
 import { getMarket } from "../../store/catalogue.js";
 import type { Store } from "../../store/store.js";
@@ -78,7 +78,8 @@ export async function readReceipt(
     return [withTokens({ ...entry, ...change, token, tokens }, await getHeldToken(store, token))];
   }
   if (!market) return [entry];
-  return withShares(entry, { holding: await getHolding(store, market.address), change });
+  const position = await findPosition(store, market.address);
+  return withShares(entry, { holding: toHolding(position), change, answer: position?.result });
 }
 
 function accountOf({ step, purpose }: Attempt): Entry["account"] {

@@ -12,7 +12,7 @@ import {
 import type { Store } from "../../store/store.js";
 import type { WalletDeps } from "../deps.js";
 import { alertUnexplained, assertNotStale, auditCash, blankEntry, provisionally } from "./audit.js";
-import { findMined, findNonceUser, PATIENCE_BLOCKS } from "./findOutcome.js";
+import { findMined, findNonceUser, PATIENCE_BLOCKS, readOld } from "./findOutcome.js";
 import { type GapSearch, openGap, widenGap } from "./gap.js";
 import { type Attempt, closeNonce, getInFlight } from "./journal.js";
 import { type MendRules, planMending } from "./planMending.js";
@@ -59,6 +59,7 @@ export async function reconcile(
     const totals = await getTotals(store);
     await assertNotStale(deps, { snapshot, totals, latest });
     const entries = auditCash({ snapshot, totals });
+    // Without a new nonce, no missing transaction explains a difference, even while a gap is open.
     if (attempts.length === 0 && snapshot.nonce <= (latest[0]?.nonce ?? 0)) {
       await bookFindings(deps, entries);
       return snapshot;
@@ -93,14 +94,13 @@ async function isUntraceable(
   const [first] = attempts;
   if (!first || nonce <= first.nonce || head.number - first.signedBlock <= PATIENCE_BLOCKS)
     return false;
-  if (await findMined(deps.rpc, attempts)) return false;
+  if (await readOld(() => findMined(deps.rpc, attempts))) return false;
   return (await findNonceUser(deps, { attempts, head: head.number })) === "untraceable";
 }
 
 /** Books what an audit found, and tells the operator of anything that left without us. */
-export async function bookFindings(deps: WalletDeps, findings: readonly Entry[]): Promise<void> {
-  if (findings.length === 0) return;
-  const entries = (await openGap.get(deps.store)) ? provisionally(findings) : findings;
+export async function bookFindings(deps: WalletDeps, entries: readonly Entry[]): Promise<void> {
+  if (entries.length === 0) return;
   await deps.store.transaction(async (store) => {
     await deps.lease.assertHeld(store);
     for (const entry of entries) await book(store, entry);
@@ -126,7 +126,7 @@ export async function previewBooks(
       head,
       safe: rules.SAFE_ADDRESS,
     });
-    const mined = attempts.length > 0 ? await findMined(rpc, attempts) : undefined;
+    const mined = await readOld(() => findMined(rpc, attempts));
     const entries =
       mined && mined.receipt.blockNumber <= head.number ? await readReceipt(store, mined) : [];
 

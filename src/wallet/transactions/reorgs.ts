@@ -1,4 +1,4 @@
-import { findRpcReply, type Head, type Rpc } from "../../chain/rpc.js";
+import type { Head, Rpc } from "../../chain/rpc.js";
 import type { WalletSnapshot } from "../../chain/snapshot.js";
 import { TransientError, UsageError } from "../../errors.js";
 import { type Entry, getLatestEntries, unbook } from "../../ledger/ledger.js";
@@ -57,18 +57,13 @@ export async function noteIfFinal(
 export async function undoReorg(deps: WalletDeps, head: Head): Promise<void> {
   const { rpc, store, lease } = deps;
   const final = (await finalBlock.get(store)) ?? -1;
-  // Here even a final block is asked for: it alone may tell a reorg from another chain.
-  const stands = (entry: Entry) =>
-    askIfInChain(rpc, { entry, head }).catch((error) => {
-      if (entry.block <= final && findRpcReply(error)) return true;
-      throw error;
-    });
   const gone: (Entry & { id: number })[] = [];
   for (;;) {
     const entry = (await getLatestEntries(store, gone.length + 1))[gone.length];
     if (!entry) break;
     const isKnownGone = entry.blockHash === gone.at(-1)?.blockHash;
-    if (!isKnownGone && (await stands(entry))) break;
+    // Here even a final block is asked for: it alone may tell a reorg from another chain.
+    if (!isKnownGone && (await askIfInChain(rpc, { entry, head }))) break;
     gone.push(entry);
     const depth = (gone[0] ?? entry).block - Math.min(entry.block, head.number);
     if (depth > FINAL_BLOCKS || entry.block <= final) {

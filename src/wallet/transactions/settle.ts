@@ -21,7 +21,7 @@ import { didItsJob, readReceipt } from "./readReceipt.js";
 /** How a nonce ended. */
 export type Settlement = { attempt: Attempt } & (
   | { status: "confirmed" | "reverted" | "cancelled"; entry: Entry }
-  | { status: "replaced" }
+  | { status: "replaced" | "unknown" }
 );
 
 const STUCK = "stuck-transaction";

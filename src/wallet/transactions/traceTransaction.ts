@@ -10,7 +10,7 @@ import { BLOCK_SECONDS } from "../../chain/gnosis.js";
 import type { Head, Rpc } from "../../chain/rpc.js";
 import type { Store } from "../../store/store.js";
 import { inChunks } from "../../utils/inChunks.js";
-import { findBlock, getReceipt, measurePaidOut, unlessForgotten } from "./findOutcome.js";
+import { findBlock, getReceipt, measurePaidOut, readOld } from "./findOutcome.js";
 import type { FoundTransaction } from "./gap.js";
 import { readTransfers } from "./readTransfers.js";
 
@@ -29,12 +29,12 @@ export async function describeTransaction(
   { logs, head, sent: given, ...place }: TransactionClues,
 ): Promise<FoundTransaction | undefined> {
   const [receipt, block, indexed] = await Promise.all([
-    getReceipt(rpc, place.hash),
+    readOld(() => getReceipt(rpc, place.hash)),
     findBlock(rpc, place.block),
     given ??
-      rpc.client
-        .request({ method: "eth_getTransactionByHash", params: [place.hash] })
-        .then((it) => (it ? formatTransaction(it) : undefined), unlessForgotten),
+      readOld(() =>
+        rpc.client.request({ method: "eth_getTransactionByHash", params: [place.hash] }),
+      ).then((it) => (it ? formatTransaction(it) : undefined)),
   ]);
   // A node may keep a block for longer than its index of transactions.
   const sent =
@@ -84,8 +84,8 @@ export async function findNearEnds(
 }
 
 async function readTransactions({ client }: Rpc, number: number): Promise<Transaction[]> {
-  const block = await client
-    .getBlock({ blockNumber: BigInt(number), includeTransactions: true })
-    .catch(unlessForgotten);
+  const block = await readOld(() =>
+    client.getBlock({ blockNumber: BigInt(number), includeTransactions: true }),
+  );
   return block?.transactions ?? [];
 }

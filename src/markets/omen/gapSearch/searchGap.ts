@@ -1,0 +1,49 @@
+import type { Head } from "../../../chain/rpc.js";
+import { describeError } from "../../../errors.js";
+import { getHashesSince } from "../../../ledger/ledger.js";
+import type { LedgerGap } from "../../../wallet/transactions/gap.js";
+import type { MarketClient } from "../client.js";
+import { findPools, listSought } from "./findPools.js";
+import { type Bounds, countUnread } from "./progress.js";
+import { readLogs } from "./readLogs.js";
+import { traceLastDay, traceNonces } from "./traceNonces.js";
+import { vetLogs } from "./vetLogs.js";
+
+/**
+ * Looks for the wallet's own transactions in a gap, newest first, and for the markets that they
+ * traded in. It takes at least one step, stops at the wall-clock time `until`, and never throws.
+ */
+export async function searchGap(
+  client: MarketClient,
+  options: Bounds & { head: Head; until: number },
+): Promise<LedgerGap> {
+  const { head, reach, until } = options;
+  const gap: LedgerGap = { ...structuredClone(options.gap), failure: undefined };
+  const booked = await getHashesSince(client.store, { block: gap.stretches.at(-1)?.from ?? 0 });
+  const known = new Set([...booked, ...gap.found.map(({ hash }) => hash)]);
+  const search = { gap, reach, head, known };
+
+  // Each way takes one step, and returns whether it had one to take. It goes on when another
+  // fails: an RPC may have kept its blocks and not its logs.
+  const ways = new Set([findPools, traceLastDay, readLogs, traceNonces, vetLogs]);
+  const failures = new Map<unknown, string>();
+  searching: do {
+    for (const way of ways) {
+      try {
+        if (await way(client, search)) continue searching;
+      } catch (error) {
+        ways.delete(way);
+        failures.set(way, describeError(error));
+      }
+    }
+    if (countUnread(search) === 0) failures.delete(readLogs);
+    const whole = { gap, reach: Number.POSITIVE_INFINITY };
+    return {
+      ...gap,
+      isSearched: failures.size === 0,
+      hasBacklog: countUnread(whole) > 0 || (await listSought(client, whole)).size > 0,
+      failure: [...failures.values()][0],
+    };
+  } while (Date.now() < until && !client.signal?.aborted);
+  return gap;
+}

@@ -1,0 +1,63 @@
+import { type Address, type Hex, keccak256 } from "viem";
+import { TransientError } from "../../../errors.js";
+import { inChunks } from "../../../utils/inChunks.js";
+import { findBlock } from "../../../wallet/transactions/findOutcome.js";
+import { countMissing } from "../../../wallet/transactions/gap.js";
+import type { MarketClient } from "../client.js";
+import { scanLogs, scanNewest } from "../logs.js";
+import { type GapProgress, isUnread } from "./progress.js";
+import { TOKENS } from "./readLogs.js";
+
+/** On Gnosis Chain, this many blocks in a row are sure to hold a log of the tokens. */
+const SAMPLE_BLOCKS = 64;
+
+/**
+ * Some nodes answer with an empty list for logs that they have pruned. So a search that leaves
+ * transactions unfound fails on such a node, and reads its logs again on the first that has them.
+ */
+export async function vetLogs(client: MarketClient, search: GapProgress): Promise<boolean> {
+  const { gap } = search;
+  if (gap.found.length >= countMissing(gap)) return false;
+  for (const stretch of gap.stretches.filter((it) => !isUnread(it, search))) {
+    const hasFirst = gap.found.some(({ sent }) => sent?.nonce === stretch.firstNonce);
+    if (hasFirst && !stretch.isDoubted) continue;
+    const oldest = Math.max(stretch.from, stretch.nextBlock + 1);
+    if (await omitsLogs(client, { ...search, from: oldest })) {
+      stretch.isDoubted = true;
+      throw new TransientError(`the RPC leaves out the logs of block ${oldest}`);
+    }
+    if (!stretch.isDoubted) continue;
+    Object.assign(stretch, { isDoubted: false, nextBlock: stretch.to });
+    return true;
+  }
+  return false;
+}
+
+async function omitsLogs(
+  client: MarketClient,
+  { gap, head, from }: GapProgress & { from: number },
+): Promise<boolean> {
+  const { rpc } = client;
+  const to = Math.min(from + SAMPLE_BLOCKS - 1, head.number);
+  const read = (range: { fromBlock: bigint; toBlock: bigint }) =>
+    rpc.client.getLogs({ address: TOKENS, ...range });
+  if ((await scanLogs(client, { from, to, read })).length > 0) return false;
+
+  const numbers = Array.from({ length: to - from + 1 }, (_, index) => from + index);
+  let isPruned = false;
+  for (const chunk of inChunks(numbers, 8)) {
+    for (const block of await Promise.all(chunk.map((number) => findBlock(rpc, number)))) {
+      if (TOKENS.some((token) => isInBloom(block?.logsBloom ?? "0x0", token))) return true;
+      isPruned ||= !block;
+    }
+  }
+  // A quiet chain's node that has lost its blocks is believed if it still has other logs as old.
+  if (!isPruned || gap.found.some(({ sent }) => !sent)) return false;
+  return (await scanNewest(client, { from: 0, to, read })).logs.length === 0;
+}
+
+/** A block's bloom has three bits set for each contract that logged in it. */
+function isInBloom(bloom: Hex, address: Address): boolean {
+  const hash = BigInt(keccak256(address));
+  return [240n, 224n, 208n].every((shift) => (BigInt(bloom) >> ((hash >> shift) & 2047n)) & 1n);
+}
