@@ -1,4 +1,4 @@
-import { encodeFunctionData, numberToHex, parseEther, toFunctionSelector } from "viem";
+import { encodeFunctionData, parseEther, toFunctionSelector } from "viem";
 import { expect, onTestFinished, test } from "vitest";
 import { sdaiAdapterAbi } from "../../src/chain/abis.js";
 import { contracts } from "../../src/chain/gnosis.js";
@@ -6,7 +6,7 @@ import { sendAs } from "../../src/devchain/chainClient.js";
 import { serveRoughRpc } from "../../src/devchain/roughRpc.js";
 import { openMarket } from "../support/agent.js";
 import { useChain } from "../support/chain.js";
-import { FRIEND, onBroadcast, STRANGER, setUp } from "../wallet/fixture.js";
+import { FRIEND, onBroadcast, rpcError, STRANGER, setUp } from "../wallet/fixture.js";
 import { createTrader, expectBalanced } from "./fixture.js";
 
 const chain = useChain();
@@ -24,13 +24,12 @@ test("every bet goes through when a third of the calls reach a node that is a bl
 });
 
 test("a simulation that fails on a node without the top-up is made again at the newest block", async () => {
-  const { agent, address, proxy } = await setUp(chain, { xdai: "0.01" });
-  await chain.client.mine({ blocks: 1 });
-  const behind = numberToHex(await chain.client.getBlockNumber());
-  await chain.fund(STRANGER, parseEther("10"));
-  await sendAs(chain.client, { from: STRANGER, to: address, value: parseEther("5") });
-  proxy.tamper = ({ method, params: [call, block = behind] = [] }, forward) =>
-    method === "eth_estimateGas" ? forward({ params: [call, block] }) : undefined;
+  const { agent, proxy } = await setUp(chain);
+  const toppedUpAt = Number(await chain.client.getBlockNumber());
+  proxy.tamper = ({ method, params }) =>
+    method !== "eth_estimateGas" || Number(params[1]) >= toppedUpAt
+      ? undefined
+      : rpcError("insufficient funds for transfer");
   expect(await agent.call(`SendXDAI("${FRIEND}", 0.5)`)).toMatchObject({ ok: true });
 });
 

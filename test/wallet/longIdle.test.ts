@@ -91,3 +91,17 @@ test("the daily cap counts today's sends while older logs are still unread", asy
     /MAX_DAILY_XDAI.*1\.9/,
   );
 });
+
+test("no bill is paid while an older one may yet be found", async () => {
+  const { it, chain, refuseLogs } = await setUp();
+  await it.call(CATCH_UP);
+  await it.owe(xdai("0.2"));
+  const restore = await it.backUp();
+  await chain.skip(DAY);
+  await it.wake();
+  await chain.skip(3 * DAY);
+  await restore();
+  refuseLogs(({ fromBlock, topics }) => topics[0] === null && Number(fromBlock) < 30_000);
+  await it.wake();
+  expect(await it.nonce()).toBe(1);
+});

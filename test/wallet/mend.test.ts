@@ -4,7 +4,6 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { scriptedBrain } from "../../src/brains/scripted.js";
 import { startRoughChain } from "../../src/networks/local/roughChain.js";
 import type { Status } from "../../src/runtime/status.js";
-import { openStore } from "../../src/store/store.js";
 import { sum } from "../../src/utils/amounts.js";
 import { DAY } from "../../src/utils/time.js";
 import { createFixture, openMarket } from "../support/agent.js";
@@ -125,27 +124,8 @@ onFile(
     const { books } = (await it.agent.withdraw()).status;
     await it.prune({ keepsBlocks: true });
     await restore();
-    const store = await openStore({
-      location: it.agent.identity.store,
-      name: "default",
-      network: "gnosis",
-    });
-    onTestFinished(() => store.close());
     const thinking = xdai("0.25");
-    await store.db
-      .insertInto("costs")
-      .values({
-        agent: store.agent,
-        id: 1,
-        at: 0,
-        source: "brain",
-        inputTokens: 1,
-        cachedTokens: 0,
-        outputTokens: 1,
-        cost: `${thinking}`,
-        total: `${thinking}`,
-      })
-      .execute();
+    await it.owe(thinking);
 
     await it.call(CATCH_UP);
     expect(await it.agent.status()).toMatchObject({

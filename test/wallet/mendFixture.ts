@@ -7,7 +7,9 @@ import { writeAs } from "../../src/devchain/chainClient.js";
 import type { LocalMarket } from "../../src/devchain/createMarket.js";
 import type { LocalChain } from "../../src/devchain/localChain.js";
 import type { Brain } from "../../src/engine/brain.js";
+import { chargeThinking } from "../../src/ledger/thinkingCosts.js";
 import type { Status } from "../../src/runtime/status.js";
+import { openStore } from "../../src/store/store.js";
 import { createFixture } from "../support/agent.js";
 import { createTempFolder } from "../support/cli.js";
 import { isOnPostgres } from "../support/postgres.js";
@@ -101,6 +103,12 @@ export async function setUpMending(chain: LocalChain, env: Record<string, string
         if (Number(filter.toBlock) < oldest) return { result: [] };
         return forward({ params: [{ ...filter, fromBlock: numberToHex(oldest) }] });
       };
+    },
+    /** Books a cost of thinking. */
+    async owe(cost: bigint) {
+      const location = it.agent.identity.store;
+      const store = await openStore({ location, name: "default", network: "gnosis" });
+      await chargeThinking(store, { source: "brain", cost }).finally(store.close);
     },
     async wake() {
       const agent = await open({ brain: scriptedBrain(["Stop()"]) });

@@ -2,8 +2,6 @@ import { erc20Abi, parseEther as xdai } from "viem";
 import { expect, test } from "vitest";
 import { contracts } from "../../src/chain/gnosis.js";
 import { sendAs, writeAs } from "../../src/devchain/chainClient.js";
-import { chargeThinking } from "../../src/ledger/thinkingCosts.js";
-import { openStore } from "../../src/store/store.js";
 import { openMarket } from "../support/agent.js";
 import { useChain } from "../support/chain.js";
 import { FRIEND, onBroadcast, rpcError, STRANGER } from "./fixture.js";
@@ -33,7 +31,7 @@ onFile.for([
       // Whole blocks would show the bet without any logs.
       const pruned = it.proxy.tamper;
       it.proxy.tamper = (call, forward) =>
-        call.params?.[1] === true ? { result: null } : pruned?.(call, forward);
+        call.params?.[1] === true ? rpcError("pruned") : pruned?.(call, forward);
     }
     await (store === "no store" ? it.loseStore() : restore());
     expect((await it.agent.withdraw()).problems.join()).toContain("leaves out the logs");
@@ -118,23 +116,13 @@ test("nor is such a send", async () => {
 onFile("a bill that left no trace is not paid again, nor called theft", async () => {
   const it = await setUp();
   await it.call(CATCH_UP);
-  const store = await openStore({
-    location: it.agent.identity.store,
-    name: "default",
-    network: "gnosis",
-  });
-  await chargeThinking(store, { source: "brain", cost: xdai("0.2") });
-  await store.close();
+  await it.owe(xdai("0.2"));
   const [restore, had] = [await it.backUp(), await balanceOf(OPERATOR)];
   await mine(100);
   await it.wake();
   await it.prune({ keepsBlocks: true });
   await restore();
 
-  const pruned = it.proxy.tamper;
-  await it.dropLogs("refused");
-  await it.wake();
-  it.proxy.tamper = pruned;
   await it.wake();
   expect(await balanceOf(OPERATOR)).toBe(had + xdai("0.2"));
   expect(await it.agent.status()).toMatchObject({ debt: 0n, books: { unexplained: 0n } });
@@ -158,6 +146,22 @@ test("a theft after a new store began is no withdrawal, though its search is sta
   expect(status.books.withdrawals).toBe(0n);
   expect(status.books.unexplained).toBeGreaterThanOrEqual(xdai("7"));
   expectBalanced(status);
+});
+
+test("one that cannot be traced is told all the same", async () => {
+  const it = await setUp();
+  await it.call(`SendXDAI("${FRIEND}", 1)`);
+  await it.prune();
+  await it.dropLogs("refused");
+  await it.loseStore();
+  await it.call(CATCH_UP);
+  expect(it.alerts()).toEqual([]);
+  await mine(50);
+  await sendAs(chain.client, { from: it.address, to: STRANGER, value: xdai("7") });
+  await it.prune();
+  await it.dropLogs("refused");
+  await it.call(CATCH_UP);
+  expect(it.alerts()).toEqual([expect.stringContaining("someone else has the key")]);
 });
 
 onFile(

@@ -81,9 +81,9 @@ test("a block of the books that was seen to be final is not asked for again", as
   await chain.client.mine({ blocks: 140, interval: 1 });
   await agent.call(CATCH_UP);
 
-  proxy.tamper = ({ params }) =>
-    params?.[0] === block ? rpcError("upgrade your plan") : undefined;
+  proxy.calls.length = 0;
   expect(await agent.call(CATCH_UP)).toMatchObject({ ok: true });
+  expect(proxy.calls.filter(({ params }) => params?.[0] === block)).toEqual([]);
 });
 
 test("an outside spend is exactly what is unexplained, even beside a top-up", async () => {
