@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { type Address, isAddressEqual } from "viem";
 import { RpcReplyError } from "../errors.js";
 import { BLOCK_PARAM } from "./blockParam.js";
+import { contracts } from "./gnosis.js";
 import type { EndpointRequest } from "./postCalls.js";
 import { MissingBlockError, rpcFault } from "./rpcFault.js";
 
@@ -39,6 +41,8 @@ export async function askCaughtUp(
   function isBehind(outcome: unknown): boolean {
     const needsBlock = request.method in BLOCK_PARAM || request.method === "eth_getBlockByNumber";
     if (outcome === null) return isRecent && needsBlock;
+    // Older Erigon runs a call at a block that it lacks against no state at all.
+    if (outcome === "0x") return isRecent && mustReturnData(request);
     const fault = outcome instanceof RpcReplyError && rpcFault(outcome);
     // A node that has a block's header, and is still running it, says that it has no state.
     return (fault === "behind" && age <= MAX_LAG) || (fault === "pruned" && needsBlock && age <= 0);
@@ -60,6 +64,13 @@ export async function askCaughtUp(
 }
 
 type AskOptions = { request: EndpointRequest; newest: number; host: string };
+
+/** A read of one of our own contracts, or by a lens. Another call may well return nothing. */
+function mustReturnData({ method, params }: EndpointRequest): boolean {
+  if (method !== "eth_call") return false;
+  const [{ from, to }] = params as [{ from?: Address; to?: Address }];
+  return !from && (!to || Object.values(contracts).some((it) => isAddressEqual(it, to)));
+}
 
 /** The newest block that a request names by its number. */
 function blockOf({ method, params }: EndpointRequest): number | undefined {

@@ -68,7 +68,9 @@ export async function postCalls(
       const words = said ? ` (${said.message})` : "";
       const failure = fail(
         ok ? `it sent a reply with no result${words}` : `HTTP ${status}${words}`,
-        status >= 400 && status < 500 && status !== 429 ? HttpRefusalError : TransientError,
+        status >= 400 && status < 500 && status !== 408 && status !== 429
+          ? HttpRefusalError
+          : TransientError,
       );
       const error = said && isOwn && (status < 500 || fault) ? said : failure;
       const isTold = status === 429 || (status === 503 && waitMs !== undefined);

@@ -13,7 +13,7 @@ import { askCaughtUp, catchUp } from "./catchUp.js";
 import { createEndpoint, type Endpoint } from "./endpoint.js";
 import { CHAIN_ID } from "./gnosis.js";
 import type { EndpointRequest } from "./postCalls.js";
-import { ThrottledError } from "./rpcFault.js";
+import { rpcFault, ThrottledError } from "./rpcFault.js";
 
 export type Head = {
   number: number;
@@ -153,8 +153,9 @@ export function connectRpc({ urls, maxHeadAge, signal, slotMs = 5_000, vet }: Rp
       try {
         return await endpoint.request(request);
       } catch (error) {
-        // An error in the reply would come again, and a server that hung would hang again.
-        const isFinal = error instanceof RpcReplyError || error instanceof ThrottledError;
+        // Most errors in a reply would come again, and a server that hung would hang again.
+        const isFinal =
+          error instanceof RpcReplyError ? !mayPass(error) : error instanceof ThrottledError;
         if (isFinal || signal?.aborted || Date.now() - began > 5_000) throw error;
         await sleep(delay);
       }
@@ -224,6 +225,11 @@ function isVerdict(error: unknown): boolean {
   return (
     error instanceof RpcReplyError && /revert|nonce|already|insufficient funds/i.test(error.message)
   );
+}
+
+/** A bare "internal error" may be anything. */
+function mayPass(error: RpcReplyError): boolean {
+  return rpcFault(error) === "passing" || /^internal (server )?error\W*$/i.test(error.message);
 }
 
 /** Like `Promise.allSettled`, but stragglers get only a moment once one has succeeded. */

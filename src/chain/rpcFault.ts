@@ -7,13 +7,14 @@ import { RpcReplyError, TransientError } from "../errors.js";
  * - `rate`: too many calls lately, or it is busy.
  * - `pruned`: it no longer has that block, or its state or logs.
  * - `behind`: it does not have that block yet.
+ * - `passing`: trouble of its own, which it says will pass.
  */
-export type RpcFault = "batch" | "range" | "rate" | "pruned" | "behind";
+export type RpcFault = "batch" | "range" | "rate" | "pruned" | "behind" | "passing";
 
 /** The RPC went on asking for a pause. It says nothing about the request, so it is no reply. */
 export class ThrottledError extends TransientError {}
 
-/** An HTTP status from 400 to 499 that asks for no pause, with no reply in its body. */
+/** An HTTP status from 400 to 499 that does not invite another try, with no reply in its body. */
 export class HttpRefusalError extends TransientError {}
 
 /** A reply whose words mean something else, given the block that was asked for. */
@@ -34,7 +35,10 @@ const WORDS: [RpcFault | undefined, RegExp][] = [
     "rate",
     /\brate\b|rate.?limit|too many req|per (sec|min)|\/(sec|min)|throughput|quota|capacity|request (limit|count)|requests limited|slow down|throttl|overloaded|much load|\bbusy|no server available/i,
   ],
-  ["behind", /beyond (the )?(current )?head|(greater|later) than (the )?(latest|head)|future/i],
+  [
+    "behind",
+    /beyond (the )?(current )?(head|latest)|not executed|(greater|later) than (the )?(latest|head)|future/i,
+  ],
   [
     "pruned",
     /prun|trie node|no state|(state|receipts?|data|history)\b.*(not |un)available|historical|archive|too old|BlockOutOfRange/i,
@@ -46,6 +50,10 @@ const WORDS: [RpcFault | undefined, RegExp][] = [
   [
     "behind",
     /(header|block|resource)\b.*not (be )?found|could not be found|(unknown|not find) block|not (yet )?synced|syncing|unfinalized/i,
+  ],
+  [
+    "passing",
+    /temporar|retry|try again|timed? ?out|no (available |healthy )?(nodes?|upstream)|bad gateway/i,
   ],
 ];
 
@@ -67,9 +75,9 @@ export function rpcFault(error: unknown): RpcFault | undefined {
   return match ? match[0] : CODES[error.code ?? 0];
 }
 
-/** Whether the RPC is up and said no, whatever its reason, unless that is its load. */
+/** Whether the RPC said no, for any reason but its own load or trouble. */
 export function isRefusal(error: unknown): boolean {
   if (error instanceof HttpRefusalError) return true;
-  if (error instanceof RpcReplyError) return rpcFault(error) !== "rate";
+  if (error instanceof RpcReplyError) return !["rate", "passing"].includes(rpcFault(error) ?? "");
   return error instanceof Error && isRefusal(error.cause);
 }

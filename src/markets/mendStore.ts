@@ -17,7 +17,7 @@ const MAX_SEARCH_SECONDS = 60;
 /** The milliseconds that each connection has searched for. */
 const spent = new WeakMap<Rpc, number>();
 
-type SearchOptions = {
+type GapSearchOptions = {
   /** How long it takes each time it is asked. Default: one share of the session in all. */
   seconds?: number | undefined;
   /** How many blocks it goes back from the oldest transaction found. Default: 90 days' worth. */
@@ -26,7 +26,7 @@ type SearchOptions = {
 
 export function searchFor(
   client: MarketClient,
-  { seconds, reach = idleBlocks(client.rules) }: SearchOptions = {},
+  { seconds, reach = idleBlocks(client.rules) }: GapSearchOptions = {},
 ): GapSearch {
   const { rpc, rules } = client;
   return async (before, { head }) => {
@@ -46,7 +46,7 @@ export function searchFor(
 /** Searches on, as far as the wallet's first transaction, for shares from before the books begin. */
 export async function searchBacklog(
   client: MarketClient,
-  { seconds }: Pick<SearchOptions, "seconds"> = {},
+  { seconds }: Pick<GapSearchOptions, "seconds"> = {},
 ): Promise<void> {
   const before = await backlog.get(client.store);
   if (!before) return;

@@ -2,9 +2,10 @@ import { once } from "node:events";
 import { createServer, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
-import { numberToHex, zeroAddress } from "viem";
+import { erc20Abi, numberToHex, zeroAddress } from "viem";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { createEndpoint } from "../../src/chain/endpoint.js";
+import { contracts } from "../../src/chain/gnosis.js";
 import { connectRpc, findRpcReply } from "../../src/chain/rpc.js";
 import { rpcFault } from "../../src/chain/rpcFault.js";
 import { describeError, RpcReplyError } from "../../src/errors.js";
@@ -19,6 +20,10 @@ test.for([
   ["behind", -32000, "block not found: 0x2a"],
   ["behind", 26, "Unknown block"],
   ["behind", -32602, "block range extends beyond current head block"],
+  ["behind", -32000, "block 100 is not executed (last executed: 99)"],
+  ["behind", -32000, "requested block range [1, 80] is beyond latest executed block 79"],
+  ["passing", 19, "Temporary internal error. Please retry"],
+  ["passing", -32603, "request timed out"],
   ["pruned", 4444, "Pruned history unavailable"],
   ["pruned", -32002, "No state available for block 0x2a"],
   ["pruned", -32000, "missing trie node 5f (path ) state 0x5f is not available"],
@@ -159,6 +164,23 @@ describe("a node that is behind", () => {
       expect(await rpc.client.getBalance({ address: FRIEND, blockNumber })).toBe(0n);
     },
   );
+
+  test.for([
+    rpcError("Temporary internal error. Please retry"),
+    rpcError("Internal error"),
+    { result: "0x" },
+  ])("or in passing trouble, and says %j to a read, is asked again", async (answer) => {
+    const { proxy, rpc, blockNumber } = await connect();
+    let asked = 0;
+    proxy.tamper = () => (++asked % 3 ? answer : undefined);
+    const read = {
+      address: contracts.wxdai,
+      abi: erc20Abi,
+      functionName: "decimals",
+      blockNumber,
+    } as const;
+    expect(await rpc.client.readContract(read)).toBe(18);
+  });
 
   test("is given up after a slot in its own words, and an old block at once", async () => {
     await chain.client.mine({ blocks: 40 });

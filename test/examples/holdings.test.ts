@@ -9,6 +9,7 @@ import {
   erc4626Abi,
   getAddress,
   type Hex,
+  numberToHex,
   parseAbi,
   parseEther as xdai,
 } from "viem";
@@ -24,6 +25,7 @@ import { DAY } from "../../src/utils/time.js";
 import { createFixture, openMarket } from "../support/agent.js";
 import { useChain } from "../support/chain.js";
 import { startRpcProxy } from "../support/rpcProxy.js";
+import { onBroadcast } from "../wallet/fixture.js";
 
 const chain = useChain();
 const OPERATOR: Address = "0x3333333333333333333333333333333333333333";
@@ -162,6 +164,27 @@ test("a swap and back loses the pool's fee twice, and its native payout is no de
   expect(await audit(agent)).toMatchObject({ books: { trading: 0n }, holdings: [{ cost: ONE }] });
   expect(Number(await holdAndWithdraw(agent)) / 1e18).toBeCloseTo(0.997 ** 2 - 1, 4);
   expect(await allowance(token, router)).toBe(0n);
+});
+
+test("a top-up in the block of a native payout is no profit", async () => {
+  const proxy = await startRpcProxy(chain.url);
+  onTestFinished(() => proxy.close());
+  const { open, token, router, address } = await setUp({ RPC_URL: proxy.url });
+  const agent = await open([Swap]);
+  await succeed(agent, `Swap(${token}, 1)`);
+  proxy.tamper = onBroadcast(async ({ to, forward }) => {
+    if (getAddress(to) !== router) return undefined;
+    await chain.client.setAutomine(false);
+    const params = [{ from: RICH, to: address, value: numberToHex(ONE) }];
+    await chain.client.request({ method: "eth_sendTransaction", params } as never);
+    const answer = await forward();
+    await chain.client.mine({ blocks: 1 });
+    await chain.client.setAutomine(true);
+    return answer;
+  });
+  const { books } = (await agent.withdraw()).status;
+  expect(books).toMatchObject({ deposits: xdai("11"), unexplained: 0n });
+  expect(books.trading).toBeLessThan(0n);
 });
 
 test.for([0.5, 0.8])(

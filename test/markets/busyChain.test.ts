@@ -1,9 +1,10 @@
-import { encodeFunctionData, parseEther, toFunctionSelector } from "viem";
+import { encodeFunctionData, isAddressEqual, parseEther, toFunctionSelector } from "viem";
 import { expect, onTestFinished, test } from "vitest";
 import { sdaiAdapterAbi } from "../../src/chain/abis.js";
 import { contracts } from "../../src/chain/gnosis.js";
 import { sendAs } from "../../src/devchain/chainClient.js";
 import { serveRoughRpc } from "../../src/devchain/roughRpc.js";
+import { createQueue } from "../../src/utils/queue.js";
 import { openMarket } from "../support/agent.js";
 import { useChain } from "../support/chain.js";
 import { FRIEND, onBroadcast, rpcError, STRANGER, setUp } from "../wallet/fixture.js";
@@ -65,6 +66,33 @@ test("a sale that has reverted is not tried again at a price past MAX_SLIPPAGE",
   expect((await agent.call(sellAll)).output).toMatch(/reverted/);
   expect((await position())?.shares).toBe(shares);
   expect((await sent()) - before).toBe(2);
+});
+
+test("withdraw sells what MAX_PRICE_IMPACT allows, though the pool moves while it plans", async () => {
+  const { agent, open, proxy } = await setUp(chain, { env: { OPERATOR_ADDRESS: FRIEND } });
+  const market = await openMarket(chain, { liquidity: parseEther("20") });
+  await agent.call(`BuyYes(${market.address}, 1)`);
+  const inTurn = createQueue();
+  proxy.tamper = async ({ method, params }) => {
+    if (method === "eth_getBlockByNumber" && params[0] === "latest")
+      await inTurn(() => chain.trade(market, { outcome: "no", amount: parseEther("0.001") }));
+    return undefined;
+  };
+  const { sales, problems } = await (await open({ env: { MAX_PRICE_IMPACT: "0.03" } })).withdraw();
+  expect({ sales, problems }).toMatchObject({ sales: [{ outcome: "yes" }], problems: [] });
+});
+
+test("a win is claimed when a stranger's resolve gets in ahead of ours", async () => {
+  const { agent, proxy } = await setUp(chain);
+  const market = await openMarket(chain);
+  await agent.call(`BuyYes(${market.address}, 1)`);
+  await chain.finalize(market, "yes");
+  proxy.tamper = onBroadcast(async ({ to, data }) => {
+    if (isAddressEqual(to, contracts.oracle))
+      await sendAs(chain.client, { from: STRANGER, to, data });
+    return undefined;
+  });
+  expect((await agent.call("RedeemWinningBets()")).data).toMatchObject([{ result: "yes" }]);
 });
 
 test("a save that is estimated in a block where the interest was claimed has gas for the next claim", async () => {

@@ -108,21 +108,23 @@ test("old logs that are gone do not hide new ones, and no logs at all are a fail
   expect((await getDiscoveryState(client)).failure).toMatch(/block range is over/);
 });
 
-test("a cap on results narrows one search, and not the next", async () => {
-  const [client] = await (await serveLongChain({})).wake();
-  const blocks = await scanLogs(client, {
-    from: 1,
-    to: 3_000,
-    async read({ fromBlock, toBlock }) {
-      const length = Number(toBlock - fromBlock) + 1;
-      const message = "query returned more than 300 results";
-      if (length > 300) throw new RpcReplyError({ code: -32005, message });
-      return Array.from({ length }, (_, index) => Number(fromBlock) + index);
-    },
-  });
-  expect(blocks).toEqual(Array.from({ length: 3_000 }, (_, index) => index + 1));
-  expect(await getSpan(client)).toBe(5_000);
-});
+test.for(["query returned more than 300 results", "request timed out"])(
+  "%s narrows one search, and not the next",
+  async (message) => {
+    const [client] = await (await serveLongChain({})).wake();
+    const blocks = await scanLogs(client, {
+      from: 1,
+      to: 3_000,
+      async read({ fromBlock, toBlock }) {
+        const length = Number(toBlock - fromBlock) + 1;
+        if (length > 300) throw new RpcReplyError({ code: -32000, message });
+        return Array.from({ length }, (_, index) => Number(fromBlock) + index);
+      },
+    });
+    expect(blocks).toEqual(Array.from({ length: 3_000 }, (_, index) => index + 1));
+    expect(await getSpan(client)).toBe(5_000);
+  },
+);
 
 test("measures the range and the backlog, and tries a wider range again later", async () => {
   const { wake } = await serveLongChain({ span: 10 });

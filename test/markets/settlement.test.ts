@@ -97,7 +97,7 @@ test.for([
 });
 
 test("redeems when someone else resolves first, even at the last moment", async () => {
-  const { market, redeem, proxy, refuse } = await bet();
+  const { market, redeem, proxy } = await bet();
   await chain.finalize(market, "yes");
   proxy.tamper = async ({ method }) => {
     if (method !== "eth_estimateGas") return undefined;
@@ -105,7 +105,6 @@ test("redeems when someone else resolves first, even at the last moment", async 
     await resolve(market);
     return undefined;
   };
-  expect(await refuse("RedeemWinningBets()")).toMatch(/resolve fails in simulation/);
   expect(await redeem()).toMatchObject([{ result: "yes" }]);
 });
 

@@ -105,3 +105,13 @@ test("no bill is paid while an older one may yet be found", async () => {
   await it.wake();
   expect(await it.nonce()).toBe(1);
 });
+
+test("one send that cannot be traced is no reason to search further", async () => {
+  const { it, chain, refuseLogs } = await setUp();
+  await chain.skip(100 * DAY);
+  await it.call(`SendXDAI("${FRIEND}", 1)`);
+  await chain.skip(DAY);
+  await it.loseStore();
+  refuseLogs(({ fromBlock }) => Number(fromBlock) < 20_000);
+  expect((await it.agent.withdraw()).problems).toEqual([]);
+});

@@ -113,20 +113,23 @@ test("nor is such a send", async () => {
   expect(await it.nonce()).toBe(1);
 });
 
-onFile("a bill that left no trace is not paid again, nor called theft", async () => {
-  const it = await setUp();
-  await it.call(CATCH_UP);
-  await it.owe(xdai("0.2"));
-  const [restore, had] = [await it.backUp(), await balanceOf(OPERATOR)];
-  await mine(100);
-  await it.wake();
-  await it.prune({ keepsBlocks: true });
-  await restore();
+onFile.for(["a waking", "withdraw"])(
+  "a bill that left no trace is not paid again by %s, nor called theft",
+  async (next) => {
+    const it = await setUp();
+    await it.call(CATCH_UP);
+    await it.owe(xdai("0.2"));
+    const [restore, had] = [await it.backUp(), await balanceOf(OPERATOR)];
+    await mine(100);
+    await it.wake();
+    await it.prune({ keepsBlocks: true });
+    await restore();
 
-  await it.wake();
-  expect(await balanceOf(OPERATOR)).toBe(had + xdai("0.2"));
-  expect(await it.agent.status()).toMatchObject({ debt: 0n, books: { unexplained: 0n } });
-});
+    const { sent = 0n } = (await (next === "withdraw" ? it.agent.withdraw() : it.wake())) ?? {};
+    expect(await balanceOf(OPERATOR)).toBe(had + xdai("0.2") + sent);
+    expect(await it.agent.status()).toMatchObject({ debt: 0n, books: { unexplained: 0n } });
+  },
+);
 
 test("a theft after a new store began is no withdrawal, though its search is stalled", async () => {
   const it = await setUp();
@@ -223,4 +226,42 @@ onFile("a withdrawal that the search has yet to find does not trip the drawdown 
   it.proxy.tamper = undefined;
   await it.wake();
   expect(it.alerts()).toEqual([expect.stringContaining("mended from the chain")]);
+});
+
+onFile(
+  "an RPC that refuses everything from the middle of a search has shown no theft",
+  async () => {
+    const it = await setUp();
+    await it.call(CATCH_UP);
+    const restore = await it.backUp();
+    await mine(50);
+    await it.call(`SendXDAI("${FRIEND}", 1)`);
+    await mine(50);
+    await restore();
+    const head = Number(await chain.client.getBlockNumber());
+    let isDown = false;
+    it.proxy.tamper = ({ method, params }) => {
+      isDown ||= method === "eth_getTransactionCount" && Number(params[1]) < head;
+      return isDown ? { status: 403 } : undefined;
+    };
+    await it.agent.call(CATCH_UP);
+    it.proxy.tamper = undefined;
+    await it.call(CATCH_UP);
+    expect((await it.agent.status()).books).toMatchObject({
+      withdrawals: xdai("1"),
+      unexplained: 0n,
+    });
+  },
+);
+
+test("a lost broadcast is sent again by way of a node that has an error for an unknown receipt", async () => {
+  const it = await setUp();
+  let broadcasts = 0;
+  const loseFirst = onBroadcast(({ swallow }) => (broadcasts++ ? undefined : swallow));
+  it.proxy.tamper = async (call, forward) =>
+    call.method === "eth_getTransactionReceipt" && !(await forward()).result
+      ? rpcError("transaction indexing is in progress")
+      : loseFirst(call, forward);
+  await it.call(`SendXDAI("${FRIEND}", 1)`);
+  expect(await it.nonce()).toBe(1);
 });

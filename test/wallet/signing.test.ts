@@ -83,6 +83,7 @@ test("a nonce whose user cannot be found is given up only after 64 blocks", asyn
   };
   expect((await agent.call(SEND)).output).toMatch(/not known yet/);
   await chain.client.mine({ blocks: 70 });
+  expect((await agent.call(SEND)).output).toContain("may have gone through");
   expect((await agent.call(SEND)).ok).toBe(true);
   expect(await journal()).toMatchObject([{ status: "replaced" }, { status: "confirmed" }]);
 });

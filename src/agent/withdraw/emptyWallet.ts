@@ -18,7 +18,7 @@ import { OUTCOMES } from "../../markets/positions.js";
 import type { Mind } from "../../runtime/mind.js";
 import type { Runtime } from "../../runtime/runtime.js";
 import type { Portfolio } from "../../survival/vitals.js";
-import { min, sum } from "../../utils/amounts.js";
+import { max, min, sum } from "../../utils/amounts.js";
 import { revokeApprovals } from "../../wallet/approvals.js";
 import { type GasPrices, gasPrices, openingFees } from "../../wallet/fees.js";
 import { unsaveSteps } from "../../wallet/funding.js";
@@ -83,6 +83,8 @@ export async function emptyWallet(
         if (bet) runtime.emit({ type: "upkeep", text: describeBet(bet) });
         continue;
       }
+      // A second sale would take the price past `MAX_PRICE_IMPACT`.
+      if (sales.some((sale) => sale.market === market.address)) continue;
       for (const outcome of OUTCOMES) {
         const sale = await attempt(sellSide(trader, { market, outcome, prices }));
         if (sale) sales.push(sale);
@@ -186,7 +188,9 @@ async function sendAll(
     const entries = await wallet.pay(WITHDRAWAL, async (snapshot) => {
       const { head, xdai } = snapshot;
       const { debt } = await getBalanceSheet(store, { snapshot });
-      if (xdai === 0n || (purpose === "bill" && debt <= 0n)) return undefined;
+      // The debt of a restored store may have been paid by a transaction that has yet to be found.
+      const doubted = (await openGap.get(store))?.afterId ? max(0n, debt) : 0n;
+      if (xdai === 0n || (purpose === "bill" && debt <= doubted)) return undefined;
       // The operator's wallet may be a contract, which takes more gas than a plain transfer.
       const gas = await marketClient.rpc.client.estimateGas({
         account: store.address,
@@ -202,7 +206,7 @@ async function sendAll(
       const unknown = (await findUnsearched(store)) ? settings.RESERVE_XDAI : 0n;
       // So do tokens that could not be cashed this time.
       const uncashed = prices.worst(cashOutSteps(snapshot, prices).map(({ type }) => type));
-      const spare = xdai - fee - exits - unknown - uncashed;
+      const spare = xdai - fee - exits - unknown - uncashed - doubted;
       const amount = purpose === "bill" ? min(debt, spare) : spare;
       return amount > fee ? { purpose, steps: [{ type: "send", to, amount }] } : undefined;
     });

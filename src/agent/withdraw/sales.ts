@@ -56,7 +56,7 @@ export async function sellSide(
   };
   const plan = planSale(position, { outcome, prices, rules: trader.rules });
   if (!plan) return undefined;
-  const { shares, amount, hash } = await sell(trader, plan);
+  const { shares, amount, hash } = await sell(trader, { ...plan, orFewer: true });
   return { ...toSale(position, { outcome, shares, proceeds: amount }), hash };
 }
 

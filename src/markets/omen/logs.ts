@@ -136,7 +136,7 @@ async function readPieces<log>(
       break;
     }
     span = narrower;
-    isRangeLimit = !isAboutResults(error) && !isPruned(error);
+    isRangeLimit = !isAboutResults(error) && (rpcFault(error) ?? "range") === "range";
   }
   return { from, logs: found.sort((a, b) => a.from - b.from).flatMap(({ logs }) => logs) };
 }

@@ -1,6 +1,7 @@
 import { hexToString, parseGwei } from "viem";
 import { worth } from "../../chain/snapshot.js";
 import type { SettledBet } from "../../context.js";
+import { RevertedError } from "../../errors.js";
 import type { Holding } from "../../ledger/positions.js";
 import { DUST, getHolding, moveShares, updatePosition } from "../../ledger/positions.js";
 import type { Market } from "../../store/catalogue.js";
@@ -48,7 +49,12 @@ export async function redeem(
     return undefined;
   };
   const isBet = holdsShares(await getHolding(store, address));
-  const claimed = await wallet.pay(caller, plan);
+  const claimed = await wallet.pay(caller, plan).catch(async (error) => {
+    // Someone else may have resolved it first.
+    if (!(error instanceof RevertedError && (await readMarket(trader, { market })).isResolved))
+      throw error;
+    return wallet.pay(caller, plan);
+  });
   // A merge leaves the unpaired shares behind, and a second pass writes them off.
   if (claimed.length > 0 && holdsShares(await getHolding(store, address)))
     await wallet.pay(caller, plan);

@@ -27,7 +27,13 @@ const BUSY_BLOCKS = 8;
  */
 export async function sell(
   trader: Trader,
-  options: { market: string; outcome: Outcome; shares: bigint | "all" },
+  options: {
+    market: string;
+    outcome: Outcome;
+    shares: bigint | "all";
+    /** Sells as many as `MAX_PRICE_IMPACT` allows by then, where it would refuse. Default false. */
+    orFewer?: boolean;
+  },
 ): Promise<Trade> {
   const { rpc, store, rules, wallet, caller } = trader;
   const { outcome } = options;
@@ -53,18 +59,20 @@ export async function sell(
       retry !== undefined || hasOtherTraders(trader, { address, block: snapshot.head.number }),
     ]);
     const held = live.held[outcome];
-    const shares = options.shares === "all" ? held : options.shares;
+    const asked = options.shares === "all" ? held : options.shares;
     const label = outcome === "yes" ? "Yes" : "No";
     if (held <= DUST)
       throw new RefusalError(
         `You hold no ${label} shares of ${handle}. GetLiquidPositions shows what you can sell.`,
       );
-    if (shares <= 0n || shares > held)
+    if (asked <= 0n || asked > held)
       throw new RefusalError(
         `You hold ${formatXdai(held)} ${label} shares of ${handle}. Sell up to that many, or "all".`,
       );
     assertCanSell(live);
 
+    const most = largestSale(live.pool, { outcome, shares: asked, impact: rules.MAX_PRICE_IMPACT });
+    const shares = options.orFewer ? most : asked;
     const quote = quoteSell(live.pool, { outcome, shares });
     if (retry && quote < retry.least) throw retry.error;
     const slipped = retry?.least ?? scale(quote, 1 - rules.MAX_SLIPPAGE);
@@ -74,7 +82,6 @@ export async function sell(
       throw new RefusalError(
         "Those shares would sell for nothing. Sell more, or hold them to the answer.",
       );
-    const most = largestSale(live.pool, { outcome, shares, impact: rules.MAX_PRICE_IMPACT });
     if (most < shares) {
       throw new RefusalError(
         `Selling ${showXdai(shares)} shares is over MAX_PRICE_IMPACT (${rules.MAX_PRICE_IMPACT}) in this pool. The most you can sell here is ${showXdai(most)}.`,

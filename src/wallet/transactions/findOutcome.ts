@@ -32,7 +32,11 @@ export async function findMined(
   rpc: Rpc,
   attempts: readonly Attempt[],
 ): Promise<Mined | undefined> {
-  const receipts = await Promise.all(attempts.map(({ hash }) => getReceipt(rpc, hash)));
+  // Some nodes answer with an error for a receipt that they lack, which must not hide another's.
+  const failures: unknown[] = [];
+  const receipts = await Promise.all(
+    attempts.map(({ hash }) => getReceipt(rpc, hash).catch((error) => void failures.push(error))),
+  );
   for (const [index, attempt] of attempts.entries()) {
     const receipt = receipts[index];
     if (!receipt) continue;
@@ -53,6 +57,7 @@ export async function findMined(
         paidOut: await readPaidOut(rpc, { attempt, receipt }),
       };
   }
+  if (failures.length > 0) throw failures[0];
   return undefined;
 }
 
@@ -64,7 +69,10 @@ async function readPaidOut(
   if (!attempt.paidOut || attempt.step === "cancel" || receipt.status !== "success")
     return undefined;
   const { value } = transactionOf(attempt);
-  return (await measurePaidOut(rpc, { receipt, value })) ?? BigInt(attempt.paidOut);
+  const simulated = BigInt(attempt.paidOut);
+  const measured = (await measurePaidOut(rpc, { receipt, value })) ?? simulated;
+  // Much more than that is someone's top-up in the same block, which the audit books as a deposit.
+  return measured > simulated + simulated / 10n ? simulated : measured;
 }
 
 /** No log shows the xDAI that a contract pays the sender, so it is read off the balance. */

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { findRpcReply, type Head } from "../../chain/rpc.js";
+import { isRefusal } from "../../chain/rpcFault.js";
 import { BusyError, describeError, UnknownOutcomeError } from "../../errors.js";
 import { book, type Entry } from "../../ledger/ledger.js";
 import { clearAlert } from "../../store/alerts.js";
@@ -49,12 +50,18 @@ export async function settle(
   let trouble: unknown = options.isFresh ? await broadcast(deps, first) : "it has not been mined";
   let isSent = !trouble;
   let until = patience();
+  /** Why the RPC last gave no receipt. */
+  let refusal: unknown;
 
   for (let round = 0; ; round++) {
     const isOverdue = Date.now() > until;
     let outcome: Mined | "other" | undefined;
     try {
-      outcome = await findMined(rpc, attempts);
+      refusal = undefined;
+      outcome = await findMined(rpc, attempts).catch((error): undefined => {
+        if (!isRefusal(error)) throw error;
+        refusal = error;
+      });
       // An instant chain answers within a few looks. Only then is it worth asking for more.
       if (!outcome && (!isSent || isOverdue || round > 3)) outcome = await nudge(isOverdue);
     } catch (error) {
@@ -76,7 +83,7 @@ export async function settle(
     await sleep(Math.min(2 * 3 ** round, 1_000));
   }
 
-  const error = unknown(trouble ?? "it has not been mined");
+  const error = unknown(refusal ?? trouble ?? "it has not been mined");
   // A wait that was cut short says nothing about the transaction.
   if (signal?.aborted) throw error;
   const text = `A transaction of ${store.address} is stuck at nonce ${first.nonce}. ${error.message}`;

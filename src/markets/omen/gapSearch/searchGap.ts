@@ -1,7 +1,7 @@
 import type { Head } from "../../../chain/rpc.js";
 import { describeError } from "../../../errors.js";
 import { getHashesSince } from "../../../ledger/ledger.js";
-import type { LedgerGap } from "../../../wallet/transactions/gap.js";
+import { countMissing, type LedgerGap } from "../../../wallet/transactions/gap.js";
 import type { MarketClient } from "../client.js";
 import { findPools, listSought } from "./findPools.js";
 import { type Bounds, countUnread } from "./progress.js";
@@ -41,9 +41,19 @@ export async function searchGap(
     return {
       ...gap,
       isSearched: failures.size === 0,
-      hasBacklog: countUnread(whole) > 0 || (await listSought(client, whole)).size > 0,
+      hasBacklog:
+        (mayHideBet(gap) && countUnread(whole) > 0) || (await listSought(client, whole)).size > 0,
       failure: [...failures.values()][0],
     };
   } while (Date.now() < until && !client.signal?.aborted);
   return gap;
+}
+
+/** A bet takes two transactions at least: an approval and the buy. */
+function mayHideBet(gap: LedgerGap): boolean {
+  const earlier = gap.found.reduce(
+    (least, { sent }) => Math.min(least, sent?.nonce ?? least),
+    countMissing(gap) - gap.found.length,
+  );
+  return earlier >= 2;
 }

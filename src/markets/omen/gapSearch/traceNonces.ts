@@ -77,6 +77,9 @@ async function traceNext(
     else addFound(search, found);
     isNews = true;
   }
-  if (!isNews) stretch.nextNonce = below;
+  if (isNews) return true;
+  // An RPC that has begun to refuse everything has not shown that they cannot be found.
+  await client.rpc.getHead();
+  stretch.nextNonce = below;
   return true;
 }
