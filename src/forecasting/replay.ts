@@ -64,22 +64,27 @@ export function createHindsight(
   met: readonly Encounter[],
 ): (time: number) => readonly ResolvedMarket[] {
   const resolved = met
-    .flatMap(({ market: { final }, question: { now: _, ...question } }) =>
-      final && final.outcome !== "invalid"
-        ? Object.freeze({ ...question, outcome: final.outcome, resolvedAt: toDate(final.at) })
-        : [],
-    )
-    .sort((a, b) => a.resolvedAt.getTime() - b.resolvedAt.getTime());
-  const times = resolved.map(({ resolvedAt }) => resolvedAt.getTime() / 1000);
-  let known = { end: 0, markets: [] as readonly ResolvedMarket[] };
+    .filter(({ market: { final } }) => final && final.outcome !== "invalid")
+    .sort((a, b) => (a.market.final?.at ?? 0) - (b.market.final?.at ?? 0));
+  const times = resolved.map(({ market }) => market.final?.at ?? 0);
+  let known = { start: 0, end: 0, markets: [] as readonly ResolvedMarket[] };
   return (time) => {
     const end = countUpTo(times, time - (time % HOUR));
     if (end !== known.end) {
       const start = countUpTo(times, (times[end - 1] ?? 0) - HINDSIGHT);
-      known = { end, markets: Object.freeze(resolved.slice(start, end)) };
+      // What a forecaster has worked out about a market lasts as long as its object: while it is in view.
+      const markets = resolved
+        .slice(start, end)
+        .map((it, index) => known.markets[start + index - known.start] ?? toResolved(it));
+      known = { start, end, markets: Object.freeze(markets) };
     }
     return known.markets;
   };
+}
+
+function toResolved({ market, question: { now: _, ...question } }: Encounter): ResolvedMarket {
+  const { outcome, at } = market.final as { outcome: ResolvedMarket["outcome"]; at: number };
+  return Object.freeze({ ...question, outcome, resolvedAt: toDate(at) });
 }
 
 function countUpTo(sorted: readonly number[], limit: number): number {

@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { describeError, UsageError } from "../../errors.js";
 import { type Forecaster, type Prediction, toPrediction } from "../../forecasting/forecaster.js";
 import { compareBrier } from "../../forecasting/forecasts.js";
@@ -94,6 +95,8 @@ export async function backtest(options: BacktestOptions): Promise<Backtest> {
   }
 
   for (const [time, batch] of groupBy(met, ({ at }) => at)) {
+    // Arithmetic alone would never let a signal through.
+    await setImmediate();
     signal.throwIfAborted();
     settle(time);
     const opinions = new Map(batch.map((it) => [it, [] as (Opinion & { name: string })[]]));
