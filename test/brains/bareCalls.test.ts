@@ -23,6 +23,16 @@ test.each([
   "<tool_call>Sum\n<arg_key>a</arg_key><arg_value>1</arg_value><arg_key>b</arg_key><arg_value>2</arg_value></tool_call>",
   `<|channel|>commentary to=functions.Sum <|constrain|>json<|message|>${ARGS}<|call|>`,
   `<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>Sum<｜tool▁sep｜>${ARGS}<｜tool▁call▁end｜><｜tool▁calls▁end｜>`,
+  "<function=Sum>\n<parameter=a>\n1\n</parameter>\n<parameter=b>\n2\n</parameter>\n</function>\n</tool_call>",
+  `${JSON_CALL}\n</tool_call>`,
+  `${JSON_CALL}<|eom_id|>`,
+  `<|tool_call|>[${JSON_CALL}]<|/tool_call|>`,
+  `[TOOL_REQUEST]${JSON_CALL}[END_TOOL_REQUEST]`,
+  `<|tool_calls_section_begin|><|tool_call_begin|>functions.Sum:0<|tool_call_argument_begin|>${ARGS}<|tool_call_end|><|tool_calls_section_end|>`,
+  '<｜DSML｜function_calls>\n<｜DSML｜invoke name="Sum">\n<｜DSML｜parameter name="a" string="false">1</｜DSML｜parameter>\n<｜DSML｜parameter name="b" string="false">2</｜DSML｜parameter>\n</｜DSML｜invoke>\n</｜DSML｜function_calls>',
+  '<minimax:tool_call>\n<invoke name="Sum">\n<parameter name="a">1</parameter>\n<parameter name="b">2</parameter>\n</invoke>\n</minimax:tool_call>',
+  "<|tool_call>call:Sum{a:1,b:2}<tool_call|>",
+  "<|python_start|>[Sum(a=1, b=2)]<|python_end|>",
   "[Sum(a=1, b=2)]",
   "```tool_code\nprint(default_api.sum(a=1, b=2))\n```",
   "functions.SUM(a=1, b=2)",
@@ -41,10 +51,17 @@ test.each([
   "<function=Pay><parameter=amount>1</parameter><parameter=amount>9</parameter></function>",
   "<function=Pay><parameter=amount>1</parameter> or not</function>",
   '{"name": "Ada", "arguments": {}}',
+  '<invoke name="Sum"><parameter name="a">1</parameter></invoke><invoke name="Pay"></invoke>',
   "[Sum(1, 2), Pay(3)]",
   "pay",
 ])("%s is none", (reply) => {
   expect(readBareCall(reply, NAMES)).toBeUndefined();
+});
+
+test("a name alone is a call between tags, and reasoning before a call is cut", () => {
+  expect(readBareCall("<tool_call>Pay</tool_call>", NAMES)).toEqual({ name: "Pay", args: {} });
+  for (const thinking of ["[THINK]Add.[/THINK]", "<|channel|>analysis<|message|>Add.<|end|>"])
+    expect(withoutThinking(thinking + JSON_CALL)).toBe(JSON_CALL);
 });
 
 test("a name is matched loosely only where one fits, and an amount keeps its digits", () => {

@@ -254,7 +254,8 @@ function observe(result: Result | undefined): string {
 
 /** Some chat templates open the block themselves, so that only its end is in the reply. */
 export function withoutThinking(reply: string): string {
-  const block = /^\s*<(think|thinking|reasoning)>.*?<\/\1>|^(?:.*?\n)??<\/think>/s;
+  const block =
+    /^\s*<(think|thinking|reasoning)>.*?<\/\1>|^\s*\[THINK\].*?\[\/THINK\]|^\s*<\|channel\|>analysis.*?<\|end\|>|^(?:.*?\n)??<\/think>/s;
   return reply.replace(block, "").trim();
 }
 

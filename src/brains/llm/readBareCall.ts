@@ -5,27 +5,24 @@ import { isRecord } from "../../engine/values.js";
 import { UsageError } from "../../errors.js";
 
 /** What chat templates put around a call. A server that does not know the template leaves it in. */
-const WRAPPERS = [
-  /^```(?:\w*\n|json)?(.*)```$/s,
-  /^`([^`]*)`$/,
-  /^<(?:tool_calls?|function_calls?|tools|toolcall)>(.*?)(?:<\/(?:tool_calls?|function_calls?|tools|toolcall)>)?$/is,
-  /^(?:\[TOOL_CALLS\]|<\|python_tag\|>|<\|tool_call(?:_start)?\|>|functools(?=\[))(.*?)(?:<\|\w+\|>)?$/s,
-  /^<｜tool▁calls▁begin｜>(.*)<｜tool▁calls▁end｜>$/s,
-  /^\[(.*)\]$/s,
-  /^print\((.*)\)$/s,
-];
+const WRAPPERS = [/^```(?:\w*\n|json)?(.*)```$/s, /^`([^`]*)`$/, /^\[(.*)\]$/s, /^print\((.*)\)$/s];
 const MAX_WRAPPERS = 4;
+/** A tag or token of a template. Models often write the closing one without the opening, or the reverse. */
+const TOKEN = String.raw`(?:<[/|｜]{0,2}(?:minimax:|DSML｜)?(?:(?:tool|function)[_▁]?calls?(?:_section)?(?:[_▁](?:begin|start|end))?|(?:start|end)_function_call|tools|python_(?:tag|start|end)|eo[mt]_id|im_end|end|call)[|｜]?>|\[(?:TOOL_CALLS|(?:END_)?TOOL_REQUEST)\])`;
+const OPENING = new RegExp(String.raw`^(?:${TOKEN}\s*|functools(?=\[)){1,3}`, "i");
+const CLOSING = new RegExp(`(?:${TOKEN}\\s*){1,3}$`, "i");
 
-/** A name, then its arguments: as Llama and Qwen, Mistral, gpt-oss, DeepSeek and GLM write them. */
+/** A name, then its arguments: as Llama and Qwen, Mistral, Gemma and Kimi, gpt-oss, DeepSeek, MiniMax and GLM write them. */
 const TAGGED = [
   /^<function=([\w.]+)>(.*)<\/function>$/s,
-  /^([\w.]+)(?:\[ARGS\])?(\{.*\})$/s,
-  /^(?:<\|start\|>assistant)?<\|channel\|>commentary to=([\w.]+)[^{]{0,40}<\|message\|>(.*?)(?:<\|call\|>)?$/s,
-  /^<｜tool▁call▁begin｜>(?:function<｜tool▁sep｜>)?(\w+)(?:<｜tool▁sep｜>|\n```json)(.*?)(?:```)?<｜tool▁call▁end｜>$/s,
+  /^(?:call:)?([\w.]+)(?:\[ARGS\]|:\d+<\|tool_call_argument_begin\|>)?(\{.*\})$/s,
+  /^(?:<\|start\|>assistant)?<\|channel\|>commentary to=([\w.]+)[^{]{0,40}<\|message\|>(.*)$/s,
+  /^(?:function<｜tool▁sep｜>)?(\w+)(?:<｜tool▁sep｜>|\n```json)(.*?)(?:```)?$/s,
+  /^<(?:｜DSML｜)?invoke name="([\w.]+)">(.*)<\/(?:｜DSML｜)?invoke>$/s,
   /^(\w+)\s*(<arg_key>.*)$/s,
 ];
 const PARAMETER =
-  /\s*(?:<parameter=(\w+)>(.*?)<\/parameter>|<arg_key>(\w+)<\/arg_key>\s*<arg_value>(.*?)<\/arg_value>)/gsy;
+  /\s*(?:<(?:｜DSML｜)?parameter(?:=| name=")(\w+)[^<>]{0,20}>(.*?)<\/(?:｜DSML｜)?parameter>|<arg_key>(\w+)<\/arg_key>\s*<arg_value>(.*?)<\/arg_value>)/gsy;
 const NAMESPACE = /^(?:functions|tools|default_api)\./;
 const NAME_KEYS = ["name", "function", "tool", "tool_name", "action"];
 const ARGUMENT_KEYS = ["arguments", "parameters", "args", "input", "tool_input", "action_input"];
@@ -39,10 +36,14 @@ const ARGUMENT_KEYS = ["arguments", "parameters", "args", "input", "tool_input",
  */
 export function readBareCall(reply: string, names: readonly string[]): FunctionCall | undefined {
   let text = reply.trim();
-  for (let depth = 0; depth < MAX_WRAPPERS; depth++)
-    text = (matchAny(WRAPPERS, text)?.[1] ?? text).trim();
+  const isTagged = OPENING.test(text);
+  for (let depth = 0; depth < MAX_WRAPPERS; depth++) {
+    const inner = text.replace(OPENING, "").replace(CLOSING, "").trim();
+    text = (matchAny(WRAPPERS, inner)?.[1] ?? inner).trim();
+  }
   try {
-    const call = readCall(text);
+    // A word alone is a call only between a template's tags.
+    const call = isTagged && /^\w+$/.test(text) ? { name: text, args: {} } : readCall(text);
     const name = call && matchName(call.name, names);
     return call && name ? { name, args: call.args } : undefined;
   } catch (error) {
@@ -67,7 +68,8 @@ function readCall(text: string): FunctionCall | undefined {
 }
 
 function readParameters(body: string): Record<string, unknown> {
-  if (!body.startsWith("<")) return parseArguments(body);
+  // Gemma has a token for the quotes of a string.
+  if (!body.startsWith("<")) return parseArguments(body.replaceAll('<|"|>', '"'));
   const tags = [...body.matchAll(PARAMETER)];
   const entries = tags.map(([, a, b, c, d]) => [a ?? c, toValue((b ?? d ?? "").trim())]);
   const args = Object.fromEntries(entries);
