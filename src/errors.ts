@@ -91,3 +91,8 @@ export function describeError(error: unknown): string {
   if ("shortMessage" in error && typeof error.shortMessage === "string") return error.shortMessage;
   return error.message;
 }
+
+/** The innermost of an error's causes. */
+export function rootCause(error: Error): NodeJS.ErrnoException {
+  return error.cause instanceof Error ? rootCause(error.cause) : error;
+}

@@ -1,7 +1,7 @@
 import { listFullWakings, type WakingRecord } from "../history/wakings.js";
 import { getDiscoveryState } from "../markets/omen/followLogs.js";
-import { findSearch } from "../runtime/models.js";
-import { searchFailure } from "../runtime/outages.js";
+import { findSearch, hasModel } from "../runtime/models.js";
+import { forecastFailure, searchFailure } from "../runtime/outages.js";
 import type { Runtime } from "../runtime/runtime.js";
 import { getActiveAlerts } from "../store/alerts.js";
 import { defineOutage } from "../store/outage.js";
@@ -18,6 +18,7 @@ const discoveryLag = defineOutage("discoveryLag");
 
 const OUTAGES = [
   ["search-down", searchFailure, "web search has failed, so forecasts have no news to go by."],
+  ["model-down", forecastFailure, "the model has given no forecast."],
   ["blind", discoveryFailure, "the search for new markets has failed. Check RPC_URL."],
   [
     "behind",
@@ -38,6 +39,7 @@ export async function checkHealth(runtime: Runtime): Promise<void> {
   );
   if (!["paused", "failed"].includes(latest[0]?.outcome ?? "")) await noteDiscovery(runtime);
   if (!findSearch(runtime.settings)) await searchFailure.clear(runtime.store);
+  if (!hasModel(runtime.settings)) await forecastFailure.clear(runtime.store);
   for (const [key, outage, text] of OUTAGES) {
     const { wakings = 0, reason } = (await outage.tally(runtime.store)) ?? {};
     await watch(

@@ -45,7 +45,8 @@ export function listWithheld(options: SelectOptions): string[] {
   return [...sketchRegistry(options).withheld.values()];
 }
 
-function sketchRegistry(options: SelectOptions): Registry {
+/** A registry that can describe its Functions, and call none. */
+export function sketchRegistry(options: SelectOptions): Registry {
   const { TAVILY_API_KEY, SEARXNG_URL, NETWORK } = options.settings;
   const canSearchWeb = Boolean(TAVILY_API_KEY || SEARXNG_URL) || NETWORK === "local";
   return createRegistry(selectFunctions(options), {

@@ -16,7 +16,7 @@ export type Fault = {
 
 // Providers agree on no status for these, so their words decide.
 const OVERFLOW =
-  /context_length_exceeded|exceed_context_size|maximum (context|prompt|model) length|context (size|window|length)|(prompt|input) is too long|input token count.*exceeds/i;
+  /context_length_exceeded|exceed_context_size|maximum (context|prompt|model) length|context (size|window|length)|(prompt|input) is too long|input token count.*exceeds|request too large/i;
 const NO_CREDIT =
   /insufficient[_ ](quota|balance|credits|funds)|credit[_ ]balance|(usage|spend)_limit_exceeded|available credits|any credits|credits are depleted|spending (limit|cap)|API usage limits|key limit exceeded|billing_(error|hard_limit|not_active)|enable billing/i;
 const BAD_KEY =
@@ -24,7 +24,13 @@ const BAD_KEY =
 const NO_TOOLS =
   /not support (tools|function call)|support tool use|enable-auto-tool-choice|requires --jinja/i;
 const NO_MODEL = /model_not_found|model.{0,100}(not found|not exist)|not a valid model/i;
+const FILTERED = /content_filter|PROHIBITED_CONTENT|SAFETY/;
 const REGION = /(location|country|region).{0,30}not supported|unsupported_country/i;
+
+/** OpenRouter puts the real status in the body of a 200. */
+export function statusOf({ status, body }: Exchange & { type: "reply" }): number {
+  return (status < 300 && Number(findError(body).code)) || status;
+}
 
 /** Sorts an exchange that gave no usable reply by what to do about it. */
 export function diagnose(exchange: Exchange): Fault {
@@ -33,8 +39,7 @@ export function diagnose(exchange: Exchange): Fault {
     return { kind: "transient", message: exchange.why, remedy: "Check OPENAI_BASE_URL." };
 
   const error = findError(exchange.body);
-  // OpenRouter puts the real status in the body of a 200.
-  const status = exchange.status < 300 && Number(error.code) ? Number(error.code) : exchange.status;
+  const status = statusOf(exchange);
   const words = [error.message ?? "with a body that is no model reply", findUpstreamWords(error)];
   const message = `HTTP ${status}, ${words.filter(Boolean).join(": ")}`;
   const clues = `${error.type} ${error.code} ${message}`;
@@ -43,10 +48,21 @@ export function diagnose(exchange: Exchange): Fault {
   if (status === 402 || NO_CREDIT.test(clues))
     return permanent("Add credit at the provider, or raise its spending limit.");
   if (status === 413 || OVERFLOW.test(clues))
-    return { kind: "overflow", message, remedy: "Lower MAX_CONTEXT_TOKENS." };
+    return {
+      kind: "overflow",
+      message,
+      remedy:
+        "Lower MAX_CONTEXT_TOKENS, or let the server take that many tokens and 4,096 for the reply.",
+    };
   if (REGION.test(clues)) return permanent("Use a provider that serves this machine's country.");
-  if (status === 403 && /moderation|flagged/i.test(clues))
+  if (
+    (status === 403 && /moderation|flagged/i.test(clues)) ||
+    (status < 300 && FILTERED.test(clues))
+  )
     return permanent("Use a MODEL that is not moderated.");
+  if (error.code === "model_not_found") return permanent("Check MODEL and OPENAI_BASE_URL.");
+  // The model wrote a call that the server could not read, and may do better.
+  if (error.code === "tool_use_failed") return { kind: "transient", message };
   if (status === 401 || status === 403 || BAD_KEY.test(clues))
     return permanent("Check OPENAI_API_KEY.");
   if (NO_TOOLS.test(clues))
@@ -75,7 +91,9 @@ function findError(body: unknown): Record<string, unknown> {
   if (typeof body === "string" && /^\s*[^\s<]/.test(body)) return { message: body.trim() };
   if (!isRecord(body)) return {};
   const choice = Array.isArray(body.choices) ? body.choices[0] : undefined;
-  const error = body.error ?? choice?.error ?? body.detail ?? body;
+  const ending = choice?.native_finish_reason ?? choice?.finish_reason;
+  const error =
+    body.error ?? choice?.error ?? body.detail ?? (ending ? `the reply ended in ${ending}` : body);
   if (isRecord(error)) return error;
   // Beside a `message`, a string in `error` is only the name of the status.
   const words = body.message ?? error;

@@ -3,7 +3,7 @@ import type { Usage } from "../engine/brain.js";
 import { clip } from "../engine/values.js";
 import { OverflowError, TardigradeError, TransientError } from "../errors.js";
 import { type Answer, APIS } from "./apis.js";
-import { diagnose, type Fault, findUnwanted, learn, type Parameters } from "./faults.js";
+import { diagnose, type Fault, findUnwanted, learn, type Parameters, statusOf } from "./faults.js";
 import { type Exchange, post } from "./post.js";
 import { findPricing, type Price, type Pricing } from "./price.js";
 import { estimateRequest, estimateText, MAX_REPLY_TOKENS, type ModelRequest } from "./request.js";
@@ -48,6 +48,8 @@ export type Model = {
 export const OPENAI_URL = "https://api.openai.com/v1";
 const MAX_RETRIES = 2;
 const MAX_WAIT_MS = 20_000;
+/** Not even a signature has more, whatever usage is reported with it. */
+const MAX_CHARS_A_TOKEN = 50;
 
 /** A metered client for one model on any OpenAI-compatible server. */
 export function createModel(options: ModelOptions): Model {
@@ -94,7 +96,7 @@ export function createModel(options: ModelOptions): Model {
         const exchange = await post(api.path, body, { baseUrl, apiKey, timeout, signal });
         const answer = isAccepted(exchange) ? api.read(exchange.body) : undefined;
 
-        if (exchange.type === "lost" || isAccepted(exchange)) {
+        if (answer || mayBeBilled(exchange)) {
           const reply = exchange.type === "reply" ? exchange.body : undefined;
           const estimated = { input, output: estimateOutput(answer, reply) };
           const { usage, doubt } = measureUsage(reply, { estimated, costOf });
@@ -104,8 +106,15 @@ export function createModel(options: ModelOptions): Model {
           if (doubt) await meter?.doubt?.(`The model ${model} ${doubt}.`);
           if (answer) {
             // A signature is long, but is billed as the reasoning that it stands for.
-            const hiddenTokens = Math.min(answer.original.hiddenTokens, usage.outputTokens);
-            return { ...answer, original: { ...answer.original, hiddenTokens }, usage };
+            const { original } = answer;
+            const least = Math.floor(
+              (JSON.stringify(original.items).length - answer.text.length) / MAX_CHARS_A_TOKEN,
+            );
+            const hiddenTokens = Math.max(
+              Math.min(original.hiddenTokens, usage.outputTokens),
+              least,
+            );
+            return { ...answer, original: { ...original, hiddenTokens }, usage };
           }
         }
 
@@ -141,6 +150,13 @@ function firstParameters(api: ModelOptions["api"], baseUrl: string): Parameters 
 
 function isAccepted(exchange: Exchange): exchange is Exchange & { type: "reply" } {
   return exchange.type === "reply" && exchange.status < 300;
+}
+
+/** A refusal inside a 200 is free, unless it comes with its usage. */
+function mayBeBilled(exchange: Exchange): boolean {
+  if (!isAccepted(exchange)) return exchange.type === "lost";
+  const status = statusOf(exchange);
+  return status < 400 || status >= 500 || "usage" in Object(exchange.body);
 }
 
 /** A lost reply counts as a full-length one. */

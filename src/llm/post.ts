@@ -1,5 +1,5 @@
 import type { ClientOptions } from "openai";
-import { TardigradeError } from "../errors.js";
+import { rootCause, TardigradeError } from "../errors.js";
 import { parseJson } from "../utils/parseJson.js";
 import { patientFetch } from "../utils/proxy.js";
 
@@ -83,8 +83,4 @@ function toReply(head: { status: number; headers?: Headers }, body: unknown): Ex
 function mayHaveArrived({ code = "", syscall, message }: NodeJS.ErrnoException): boolean {
   if (syscall === "connect" || /before secure TLS connection/.test(message)) return false;
   return syscall === "read" || /^(ECONNRESET|UND_ERR_(SOCKET|HEADERS_)|HPE_)/.test(code);
-}
-
-function rootCause(error: Error): NodeJS.ErrnoException {
-  return error.cause instanceof Error ? rootCause(error.cause) : error;
 }

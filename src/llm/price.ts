@@ -18,14 +18,23 @@ export function usdToWei(usd: number): bigint {
 /** Where a price came from, and what it is. */
 type Tariff = { source: "settings" | "local" | "list"; listing?: string; costOf: Pricing };
 
-type PriceOptions = { model: string; baseUrl: string; price?: Price | undefined };
+export type PriceOptions = { model: string; baseUrl: string; price?: Price | undefined };
 
 /** A size, a file, a quantisation or Ollama's default tag, which only a download has in its name. */
 const DOWNLOAD = /(^|[^a-z\d])(\d+x)?[\d.]+b($|[^a-z])|gguf|[-_:.]i?q\d|:latest$/i;
 const OPEN_FAMILY =
   /(^|\/)(deepseek-(r1|v\d|coder)|gpt-oss|(meta-)?llama|gemma|phi|qwq|qwen(?!.*(max|plus|turbo|flash))|glm|kimi-k|minimax-m|command-[ra]|m(ix|inis)tral|(dev|code)stral|(mistral|magistral)-(nemo|small))/i;
 /** Gateways such as LiteLLM put the host before the model's name. */
-const HOST = /^(openrouter|groq|together|fireworks|cerebras|deepseek|mistral)(?:_ai)?\/(.+)/;
+const HOST =
+  /^(openrouter|groq|together|fireworks|cerebras|deepseek|mistral|bedrock|azure|vertex|deepinfra|moonshot)(?:_ai)?\/(.+)/;
+/** Where the list of prices has another name for one. */
+const PROVIDER_IDS: Record<string, string> = {
+  bedrock: "aws",
+  vertex: "google",
+  moonshot: "moonshotai",
+};
+/** Families with no open weights, and the alias that only an API has. */
+const CLOSED = /(^|[/.])(claude|gemini|grok)-|-latest$/i;
 
 /** Works offline. Throws `UsageError` for a remote model whose price nobody knows. */
 export async function findTariff({ model, baseUrl, price }: PriceOptions): Promise<Tariff> {
@@ -37,14 +46,16 @@ export async function findTariff({ model, baseUrl, price }: PriceOptions): Promi
   const free: Tariff = { source: "local", costOf: () => 0n };
   const isLocal = isLoopback(new URL(baseUrl));
   const [, host, hosted] = HOST.exec(model) ?? [];
-  if (isLocal && !host && (DOWNLOAD.test(model) || OPEN_FAMILY.test(model))) return free;
+  // LM Studio puts the publisher there, and DeepSeek's own API names no size.
+  const isHosted = (host && !(host === "deepseek" && DOWNLOAD.test(model))) || CLOSED.test(model);
+  if (isLocal && !isHosted && (DOWNLOAD.test(model) || OPEN_FAMILY.test(model))) return free;
 
   const { calcPrice } = await import("@pydantic/genai-prices");
   const lookups: [string, Parameters<typeof calcPrice>[2]][] = [
     [model, { providerApiUrl: baseUrl }],
     [model, {}],
   ];
-  if (isLocal && host && hosted) lookups.push([hosted, { providerId: host }]);
+  if (isLocal && host && hosted) lookups.push([hosted, { providerId: PROVIDER_IDS[host] ?? host }]);
   if (isLocal && model.includes("/"))
     lookups.push([model, { providerId: "openrouter" }], [model.replace(/.*\//, ""), {}]);
   for (const [name, source] of lookups) {

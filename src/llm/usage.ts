@@ -16,8 +16,11 @@ const MAX_OUTPUT_TOKENS = 16 * MAX_REPLY_TOKENS;
 const DEAREST_TOKEN = usdToWei(100 / 1e6);
 const TICKS_PER_USD = 1e10;
 
-const count = z.number().positive().transform(Math.ceil).optional().catch(undefined);
-const money = z.number().nonnegative().optional().catch(undefined);
+const figure = z.union([z.number(), z.string().regex(/\d/).transform(Number)]);
+const count = figure.pipe(z.number().positive()).transform(Math.ceil).optional().catch(undefined);
+/** Perplexity gives a breakdown. */
+const breakdown = z.object({ total_cost: figure }).transform((it) => it.total_cost);
+const money = figure.or(breakdown).pipe(z.number().nonnegative()).optional().catch(undefined);
 const inputDetails = z.object({ cached_tokens: count, cache_write_tokens: count }).catch({});
 const outputDetails = z.object({ reasoning_tokens: count }).catch({});
 const reply = z.object({
@@ -87,7 +90,9 @@ function readTokens(
   const cache = { ...usage.prompt_tokens_details, ...usage.input_tokens_details };
   const { cache_read_input_tokens: read = 0, cache_creation_input_tokens: written = 0 } = usage;
   // Anthropic's own `input_tokens` leaves out the cache, where OpenAI's counts hold it.
-  const prompt = usage.prompt_tokens ?? (usage.input_tokens && usage.input_tokens + read + written);
+  const counted = usage.prompt_tokens ?? usage.input_tokens;
+  const isBeside = !usage.prompt_tokens || usage.prompt_tokens < read + written;
+  const prompt = counted && isBeside ? counted + read + written : counted;
   const input = prompt ?? estimated.input;
   const cached = Math.min(cache.cached_tokens ?? usage.prompt_cache_hit_tokens ?? read, input);
   const cacheWrite = Math.min(cache.cache_write_tokens ?? written, input - cached);

@@ -1,6 +1,6 @@
 import { RefusalError } from "../errors.js";
-import { createModel, type Model } from "../llm/model.js";
-import type { Price } from "../llm/price.js";
+import { createModel, type Model, OPENAI_URL } from "../llm/model.js";
+import type { Price, PriceOptions } from "../llm/price.js";
 import { estimateRequest } from "../llm/request.js";
 import { createSearch, type Search } from "../research/search.js";
 import type { Settings } from "../settings/load.js";
@@ -35,7 +35,13 @@ export function meteredModel(settings: Settings, meter: UsageMeter, model = sett
   };
 }
 
-export function givenPrice(settings: Settings, model: string): Price | undefined {
+/** What a model's price is looked up by. */
+export function toPriceOptions(settings: Settings, model: string): PriceOptions {
+  const baseUrl = settings.OPENAI_BASE_URL ?? OPENAI_URL;
+  return { model, baseUrl, price: givenPrice(settings, model) };
+}
+
+function givenPrice(settings: Settings, model: string): Price | undefined {
   const isMain = model === settings.MODEL;
   const input = (isMain ? undefined : settings.FRUGAL_PRICE_INPUT) ?? settings.LLM_PRICE_INPUT;
   const output = (isMain ? undefined : settings.FRUGAL_PRICE_OUTPUT) ?? settings.LLM_PRICE_OUTPUT;

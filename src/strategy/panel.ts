@@ -6,19 +6,18 @@ import { modelForecaster } from "../forecasting/modelForecaster.js";
 import { type Past, readPast } from "../forecasting/readPast.js";
 import { atNextSlot, isAwaited, type Timing, WHEN_WATCHING } from "../forecasting/replay.js";
 import { RULES_SEAT } from "../forecasting/rules/rules.js";
-import { OPENAI_URL } from "../llm/model.js";
 import { findPricing } from "../llm/price.js";
 import { getNotes } from "../memory/forecastNotes.js";
 import type { UsageMeter } from "../runtime/meter.js";
 import type { Mind } from "../runtime/mind.js";
 import {
   findSearch,
-  givenPrice,
   hasModel,
   meteredModel,
   meteredSearch,
+  toPriceOptions,
 } from "../runtime/models.js";
-import { watchSearch } from "../runtime/outages.js";
+import { watchForecast, watchSearch } from "../runtime/outages.js";
 import { type Panelist, toPanelist } from "../runtime/panelist.js";
 import type { Runtime } from "../runtime/runtime.js";
 import type { Settings } from "../settings/load.js";
@@ -147,14 +146,14 @@ function modelPanelist(
   { settings, store, scrub }: Pick<Runtime, "settings" | "store" | "scrub">,
   { news }: PanelSources,
 ): Panelist {
-  const { MODEL: model, OPENAI_BASE_URL: baseUrl = OPENAI_URL } = settings;
+  const model = settings.MODEL;
   const web = findSearch(settings);
   // The web knows nothing of a fictional world, so its own news comes first.
   const search = news ?? (web && watchSearch(web, { store, scrub }));
   const create = (meter: UsageMeter) =>
     modelForecaster({
       model: meteredModel(settings, meter),
-      getPricing: () => findPricing({ model, baseUrl, price: givenPrice(settings, model) }),
+      getPricing: () => findPricing(toPriceOptions(settings, model)),
       search: search && meteredSearch(search, { meter, scrub }),
       getNotes: () => getNotes(store),
       samples: settings.FORECAST_SAMPLES,
@@ -166,6 +165,7 @@ function modelPanelist(
     seat: MODEL_SEAT,
     isFree: false,
     estimateCost: (meter) => create(meter).estimateCost(),
-    predict: (question, { meter, signal }) => create(meter).predict(question, { signal }),
+    predict: (question, { meter, signal }) =>
+      watchForecast(create(meter).predict(question, { signal }), { store, scrub, signal }),
   };
 }

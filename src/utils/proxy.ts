@@ -1,5 +1,5 @@
 import type { Dispatcher, EnvHttpProxyAgent } from "undici";
-import { UsageError } from "../errors.js";
+import { rootCause, TransientError, UsageError } from "../errors.js";
 
 /** An empty text stands for none. */
 type Proxies = { httpProxy: string; httpsProxy: string; noProxy: string };
@@ -13,7 +13,7 @@ const agents = new Map<string, Promise<Dispatcher>>();
 /** `fetch`, by way of the proxy that the environment names. The process's own is left as it is. */
 export const proxiedFetch: typeof fetch = async (input, init) => {
   const proxies = findProxies(input);
-  return proxies ? fetchBy(proxies)(input, init) : fetch(input, init);
+  return proxies ? fetchBy(proxies)(input, init) : fetch(input, init).catch(explain(DIRECT));
 };
 
 /** The same, for a reply that may take over five minutes to begin. */
@@ -26,7 +26,32 @@ function fetchBy(proxies: Proxies): typeof fetch {
   const agent =
     agents.get(key) ?? createProxyAgent({ ...proxies, ...NO_TIMEOUTS, proxyTunnel: false });
   agents.set(key, agent);
-  return async (input, init) => fetch(input, { ...init, dispatcher: (await agent) as never });
+  return async (input, init) =>
+    fetch(input, { ...init, dispatcher: (await agent) as never }).catch(explain(proxies));
+}
+
+/** Names a fault of the proxy or of a certificate, which would otherwise be put down to the URL. */
+function explain({ httpProxy, httpsProxy }: Proxies): (error: Error) => never {
+  return (error) => {
+    const cause: Error & { code?: unknown; hostname?: string; port?: number } = rootCause(error);
+    const urls = [httpProxy, httpsProxy].filter(Boolean).map((url) => new URL(url));
+    const [, status] =
+      /^Proxy (?:response|Authentication Required) \((\d+)\)/.exec(cause.message) ?? [];
+    const dead = urls.find(
+      ({ hostname, port }) => hostname === cause.hostname || port === `${cause.port}`,
+    );
+    if (status === "407")
+      throw new TransientError("the proxy wants a login. Put it in HTTPS_PROXY or HTTP_PROXY");
+    if (status)
+      throw new TransientError(`the proxy answered HTTP ${status}. Have it allow this host`);
+    if (dead)
+      throw new TransientError(`the proxy at ${dead.host} cannot be reached (${cause.code})`);
+    if (/SELF_SIGNED|UNABLE_TO_(VERIFY|GET_ISSUER)/.test(`${cause.code}`))
+      throw new TransientError(
+        "its certificate is not trusted. Name your own authority's file in NODE_EXTRA_CA_CERTS",
+      );
+    throw error;
+  };
 }
 
 function findProxies(input: string | URL | Request): Proxies | undefined {

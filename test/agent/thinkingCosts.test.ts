@@ -3,6 +3,8 @@ import { join } from "node:path";
 import { parseEther } from "viem";
 import { generatePrivateKey, privateKeyToAddress } from "viem/accounts";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { FAMILIES } from "../../functions/index.js";
+import { sketchRegistry } from "../../src/authoring/selectFunctions.js";
 import { type Brain, parseSettings } from "../../src/index.js";
 import {
   chargeThinking,
@@ -135,12 +137,16 @@ test("huge replies leave little in the store", async () => {
   expect(size()).toBeLessThan(1_000_000);
 });
 
-async function examine(script: Parameters<typeof serve>[0], more = {}) {
+async function examine(script: Parameters<typeof serve>[0], more = {}, spare?: bigint) {
   const { server, env } = await serve(script);
   const runtime = createRuntime(parseSettings({ ...env, ...more }), {
     store: await openTestStore(),
   });
-  const finding = await checkModel({ signal: new AbortController().signal }, runtime);
+  const { functions } = sketchRegistry({ settings: runtime.settings, functions: FAMILIES });
+  const finding = await checkModel(
+    { signal: new AbortController().signal, functions, spare },
+    runtime,
+  );
   server.assertDone();
   return { ...finding, requests: server.requests };
 }
@@ -153,12 +159,39 @@ test.each([
 ])("doctor makes a tool exchange and names the price: %j", async (env, said) => {
   const { state, text, requests } = await examine([SUM, STOP], env);
   expect([state, text]).toEqual(["ok", expect.stringMatching(said)]);
-  expect(requests[1].last).toMatch(/5$/);
+  expect(requests[1].last).toMatch(/Now call Stop\.$/);
 });
 
 test("doctor fails a model that makes no call, or whose server refuses the second turn", async () => {
   await expect(examine(() => "OK")).rejects.toThrow(/no usable call.*LLM_PROTOCOL/);
   const refusal = { status: 400, raw: [{ error: { message: "No signature." } }] };
   await expect(examine([SUM, refusal])).rejects.toThrow(/No signature/);
-  expect((await examine(["OK"], { BRAIN: "reflex" })).state).toBe("ok");
+  expect((await examine(["0.4"], { BRAIN: "reflex" })).state).toBe("ok");
+});
+
+test.for([
+  [/no room in MAX_CONTEXT_TOKENS/, [], { MAX_CONTEXT_TOKENS: "4096" }],
+  [/over MAX_DAILY_THINKING_XDAI/, [SUM], { ...PRICED, MAX_DAILY_THINKING_XDAI: "0.014" }],
+  [/more than the wallet has/, [], PRICED, parseEther("0.01")],
+  [/no usable call in 3 replies after a result/, [SUM, "", "", ""], {}],
+  [/gave no probability/, ["OK", "OK"], { BRAIN: "reflex" }],
+  [/typo failed/, [SUM, STOP, { status: 404, raw: {} }], { FRUGAL_MODEL: "typo" }],
+])("doctor fails where a waking would: %s", async ([failure, script, env, spare]) => {
+  await expect(examine(script, env, spare)).rejects.toThrow(failure);
+});
+
+test("one token count that is far too high does not end a waking", async () => {
+  const usage = { prompt_tokens: 14_000, completion_tokens: 10 };
+  const { env } = await serve([{ calls: [SUM], usage }, STOP]);
+  const agent = await (await createFixture(chain, { env })).open();
+  expect((await agent.wake()).outcome).toBe("stopped");
+});
+
+test("huge reasoning that is reported as little is not sent back", async () => {
+  const tool_calls = [{ id: "1", function: { name: "Sum", arguments: '{"a":1,"b":1}' } }];
+  const message = { content: null, reasoning_content: "word ".repeat(300_000), tool_calls };
+  const usage = { prompt_tokens: 3_000, completion_tokens: 50 };
+  const { env, server } = await serve([{ raw: { choices: [{ message }], usage } }, STOP]);
+  await (await (await createFixture(chain, { env })).open()).wake();
+  expect(server.requests[1].tokens).toBeLessThan(12_000);
 });

@@ -6,8 +6,9 @@ import { sendAs } from "../../src/devchain/chainClient.js";
 import { scriptedBrain } from "../../src/testing.js";
 import { startReceiver } from "../cli/receiver.js";
 import { startSearchServer } from "../research/server.js";
-import { createFixture } from "../support/agent.js";
+import { createFixture, openMarket } from "../support/agent.js";
 import { useChain } from "../support/chain.js";
+import { startModelServer } from "../support/modelServer.js";
 import { startRpcProxy } from "../support/rpcProxy.js";
 
 const chain = useChain();
@@ -88,6 +89,20 @@ test("search that fails in three wakings running raises an alert, which a succes
   await agent.wake();
   expect(listAlerts()).toEqual([alerting("search-down", /3 wakings.*search\.formats/)]);
   expect((await agent.wake()).status?.alerts).toEqual([]);
+});
+
+test("a model that gives the reflex brain no forecast raises an alert", async () => {
+  const model = await startModelServer(() => ({
+    status: 402,
+    raw: { error: { message: "Insufficient Balance" } },
+  }));
+  onTestFinished(model.close);
+  await openMarket(chain);
+  const env = { OPENAI_BASE_URL: model.url, MODEL: "m", BRAIN: "reflex", PROFILE: "trader" };
+  const { open, listAlerts } = await createWatched(env);
+  const agent = await open();
+  for (let i = 0; i < 3; i++) await agent.wake({ ifNeeded: true });
+  expect(listAlerts()).toEqual([alerting("model-down", /3 wakings.*Add credit/)]);
 });
 
 test.each([

@@ -194,7 +194,7 @@ describe("providers", () => {
     [failure(429, { type: "insufficient_quota" }), 1, /Add credit/],
     [failure(200, { code: 402, message: "Empty." }), 1, /Add credit/],
     [failure(200, { code: 502, message: "Upstream." }), 3, /Upstream/],
-    [{ raw: { choices: [{ finish_reason: "error", message: {} }] } }, 3, /no model reply/],
+    [{ raw: { choices: [{ finish_reason: "error", message: {} }] } }, 3, /ended in error/],
     [{ status: 404, raw: { detail: "No such route." } }, 1, /404, No such route/],
     [{ raw: "<html>" }, 3, /no model reply/],
     [failure(500, { type: "exceed_context_size_error" }), 1, /MAX_CONTEXT_TOKENS/],

@@ -110,6 +110,32 @@ test("reasoning that cannot be had encrypted is not referred to", async () => {
   ]);
 });
 
+const refusal = (status: number, error: object) => ({ status, raw: { error } });
+const ending = (choice: object) => ({ raw: { choices: [choice] } });
+
+test.for([
+  [/Lower MAX_CONTEXT_TOKENS/, 1, refusal(429, { message: "Request too large for gpt-4o" })],
+  [/Check MODEL/, 1, refusal(403, { message: "No access", code: "model_not_found" })],
+  [/Failed to call/, 3, refusal(400, { message: "Failed to call", code: "tool_use_failed" })],
+  [/PROHIBITED.*not moderated/, 1, ending({ finish_reason: "content_filter: PROHIBITED_CONTENT" })],
+  [
+    /MALFORMED/,
+    3,
+    ending({ finish_reason: "error", native_finish_reason: "MALFORMED_FUNCTION_CALL" }),
+  ],
+])("%s is said after %i requests", async ([message, requests, reply]) => {
+  const { model, server } = await connect({}, () => reply);
+  await expect(model.complete(HELLO)).rejects.toThrow(message);
+  expect(server.requests).toHaveLength(requests);
+});
+
+test("a refusal inside a 200 is not booked", async () => {
+  const { model } = await connect({}, () => refusal(200, { message: "Slow down", code: 429 }));
+  const booked = [];
+  await expect(model.complete(HELLO, { onUsage: (it) => booked.push(it) })).rejects.toThrow("429");
+  expect(booked).toEqual([]);
+});
+
 test("a long delay, in a header or in Gemini's body, is not waited for", async () => {
   const date = new Date(Date.now() + 60_000).toUTCString();
   for (const reply of [

@@ -178,7 +178,7 @@ export const PROVIDERS: Provider[] = [
       [error(400, "Model Not Exist"), /Check MODEL and/],
       [
         { raw: { choices: [{ finish_reason: "insufficient_system_resource", message: {} }] } },
-        /no model reply/,
+        /ended in insufficient_system_resource/,
       ],
     ],
   },

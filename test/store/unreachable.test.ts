@@ -1,13 +1,10 @@
-import { spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { type AddressInfo, createServer, type Socket } from "node:net";
 import { TLSSocket } from "node:tls";
 import { Kysely, sql } from "kysely";
 import { expect, onTestFinished, test } from "vitest";
 import { postgresDialect } from "../../src/store/postgres.js";
-
-const request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=db";
-const pem = spawnSync("openssl", `${request} -keyout - -out -`.split(" ")).stdout;
+import { pem } from "../support/certificate.js";
 
 /** Why a server cannot be used, which does `answer` once the client has spoken. */
 async function explain(options: string, answer: (socket: Socket) => void) {

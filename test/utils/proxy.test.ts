@@ -4,14 +4,17 @@ import { once } from "node:events";
 import { createServer, request as forward } from "node:http";
 import { type AddressInfo, connect, type LookupFunction } from "node:net";
 import { text } from "node:stream/consumers";
+import { createServer as createTlsServer } from "node:tls";
 import { afterEach, beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { request } from "../../src/alerts/channels.js";
+import { connectRpc } from "../../src/chain/rpc.js";
 import { fetchPage } from "../../src/research/fetchPage.js";
 import { requestByProxy } from "../../src/research/requestPage.js";
 import { createSearch } from "../../src/research/search.js";
 import { isLoopback, patientFetch, proxiedFetch, readProxies } from "../../src/utils/proxy.js";
 import { serve, startSite } from "../research/site.js";
 import { createFixture, openMarket } from "../support/agent.js";
+import { pem } from "../support/certificate.js";
 import { useChain } from "../support/chain.js";
 import { startModelServer } from "../support/modelServer.js";
 
@@ -95,6 +98,31 @@ test("loopback, the hosts in NO_PROXY and the process's own fetch go direct", as
   replies.push(await proxiedFetch(url));
   expect(replies.map(({ ok }) => ok)).toEqual([true, true, true, true]);
   expect(asked).toEqual([]);
+});
+
+test("a proxy that wants a login, or is down, is named as the cause", async () => {
+  const { url, port } = await startProxy();
+  const proxy = `${process.env.HTTPS_PROXY}`.replace(/.*@/, "");
+  for (const name of ["HTTP_PROXY", "HTTPS_PROXY"]) vi.stubEnv(name, proxy);
+  await expect(request(`https://site.test:${port}`)).rejects.toThrow("the proxy wants a login");
+  await expect(request(url)).rejects.toThrow("the proxy wants a login");
+
+  const closed = createServer();
+  await once(closed.listen(0, "127.0.0.1"), "listening");
+  vi.stubEnv("HTTP_PROXY", `127.0.0.1:${(closed.address() as AddressInfo).port}`);
+  await once(closed.close(), "close");
+  await expect(connectRpc({ urls: [url] }).getHead()).rejects.toMatchObject({
+    details: [expect.stringMatching(/the proxy at .* cannot be reached/)],
+  });
+});
+
+test.skipIf(!pem?.length)("so is a certificate of a private authority", async () => {
+  const server = createTlsServer({ key: pem, cert: pem });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void server.close());
+  const url = `https://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  for (const ask of [proxiedFetch, patientFetch])
+    await expect(ask(url)).rejects.toThrow("NODE_EXTRA_CA_CERTS");
 });
 
 test("loading undici leaves a new process with Node's own dispatcher", () => {

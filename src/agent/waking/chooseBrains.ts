@@ -2,12 +2,11 @@ import { llmBrain } from "../../brains/llm/brain.js";
 import { type Agenda, reflexBrain } from "../../brains/reflex.js";
 import type { Brain } from "../../engine/brain.js";
 import type { Step } from "../../engine/events.js";
-import { OPENAI_URL } from "../../llm/model.js";
 import { findPricing } from "../../llm/price.js";
 import type { UsageMeter } from "../../runtime/meter.js";
 import { metered } from "../../runtime/meter.js";
 import type { Mind } from "../../runtime/mind.js";
-import { givenPrice, hasModel, meteredModel } from "../../runtime/models.js";
+import { hasModel, meteredModel, toPriceOptions } from "../../runtime/models.js";
 import type { Runtime } from "../../runtime/runtime.js";
 import type { Settings } from "../../settings/load.js";
 import type { Tier } from "../../survival/metabolism.js";
@@ -83,8 +82,8 @@ export async function checkPrices(
   settings: Settings,
   { brain }: Pick<Mind, "brain">,
 ): Promise<void> {
-  const { MODEL, FRUGAL_MODEL = MODEL, OPENAI_BASE_URL: baseUrl = OPENAI_URL } = settings;
+  const { MODEL, FRUGAL_MODEL = MODEL } = settings;
   if (brain || !hasModel(settings)) return;
   for (const model of new Set([MODEL, FRUGAL_MODEL]))
-    await findPricing({ model, baseUrl, price: givenPrice(settings, model) });
+    await findPricing(toPriceOptions(settings, model));
 }

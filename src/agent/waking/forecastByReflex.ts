@@ -84,10 +84,15 @@ export async function forecastByReflex(
     if (outcome === "failed") failure = reason;
   }
 
-  const forecasts = steps.filter((step) => step.function === FORECAST);
-  const made = forecasts.filter(({ ok }) => ok).length;
+  const made = steps.filter((step) => step.function === FORECAST && step.ok).length;
   const isDone = !failure && made === (agenda?.forecast.length ?? 0) && steps.every(({ ok }) => ok);
   await surveyed.set(store, isDone ? { count: open.length, block } : undefined);
-  if (made === 0) failure ??= forecasts.find((step) => step.failure !== "refused")?.output;
-  return { steps, failure };
+  return { steps, failure: failure ?? findForecastFailure(steps) };
+}
+
+/** Why no forecast among `steps` could be made, unless that is for the agent's own limits. */
+export function findForecastFailure(steps: readonly Step[]): string | undefined {
+  const forecasts = steps.filter((step) => step.function === FORECAST);
+  if (forecasts.some(({ ok }) => ok)) return undefined;
+  return forecasts.find((step) => step.failure !== "refused")?.output;
 }

@@ -35,7 +35,7 @@ import { duringWaking, openSession, type Session, using } from "../session/sessi
 import { doUpkeep, reconcileAll } from "../session/upkeep.js";
 import { windDown } from "../withdraw/windDown.js";
 import { checkPrices, usualBrain } from "./chooseBrains.js";
-import { forecastByReflex } from "./forecastByReflex.js";
+import { findForecastFailure, forecastByReflex } from "./forecastByReflex.js";
 import { keepBackups } from "./keepBackups.js";
 import { isWorthThinking, markSeen } from "./novelty.js";
 import { markStudied, planStudy, type Study, wakesToLearn } from "./study.js";
@@ -249,6 +249,8 @@ async function live(
         : false,
     );
     if (!hasSeen || ending.outcome === "failed" || tier === "hibernating") return;
+    // Its markets are tried again at the next waking.
+    if (brain === "reflex" && findForecastFailure(thought.steps)) return;
     await markSeen(marketClient, { since: portfolio, until: until ?? portfolio });
     if (brain !== "reflex") await markStudied(runtime.store, study);
   });

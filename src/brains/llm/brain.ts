@@ -77,7 +77,8 @@ function converse({ model, maxContextTokens, spare = [], ...options }: LlmBrainO
         allow: view.allowCost,
       });
       const measured = answer.usage.inputTokens / estimate;
-      if (measured > density) density = measured * 1.05;
+      // One count may be wrong, so it at most doubles.
+      if (measured > density) density = Math.min(measured * 1.05, 2 * density);
       return answer;
     } catch (error) {
       const canShrink = estimate - fixed > MIN_ROOM_TOKENS && overflows < MAX_OVERFLOWS;

@@ -1,8 +1,9 @@
+import type { Address } from "viem";
 import { type Channel, getChannels, request } from "../../alerts/channels.js";
 import { compose, describeSender } from "../../alerts/notify.js";
 import { contracts } from "../../chain/gnosis.js";
 import { connectRpc } from "../../chain/rpc.js";
-import { readSnapshot } from "../../chain/snapshot.js";
+import { readSnapshot, type WalletSnapshot } from "../../chain/snapshot.js";
 import { askSubgraph } from "../../markets/omen/subgraph.js";
 import { createChainCheck } from "../../networks/chainIdentity.js";
 import { createMeter } from "../../runtime/meter.js";
@@ -55,15 +56,24 @@ export function checkRpcs(
   );
 }
 
-export async function checkBalance(
+/** `undefined` where there is no live wallet to read. */
+export async function readWallet(
   { settings, signal }: CheckOptions,
   runtime: Runtime | undefined,
-): Promise<Finding> {
-  const { RPC_URL: urls, MAX_HEAD_AGE_SECONDS: maxHeadAge, RESERVE_XDAI } = settings;
+): Promise<(WalletSnapshot & { address: Address }) | undefined> {
+  const { NETWORK, RPC_URL: urls, MAX_HEAD_AGE_SECONDS: maxHeadAge, SAFE_ADDRESS: safe } = settings;
   const address = describeSender(settings).address ?? runtime?.store.address;
-  if (!address) return warning("Not read, since there is no key.");
+  if (NETWORK !== "gnosis" || !address) return undefined;
   const rpc = connectRpc({ urls, maxHeadAge, signal });
-  const { xdai } = await readSnapshot(rpc, { address, head: await rpc.getHead() });
+  return { ...(await readSnapshot(rpc, { address, head: await rpc.getHead(), safe })), address };
+}
+
+export function checkBalance(
+  wallet: Awaited<ReturnType<typeof readWallet>>,
+  { RESERVE_XDAI }: Settings,
+): Finding {
+  if (!wallet) return warning("Not read, since there is no key.");
+  const { xdai, address } = wallet;
   const reserve = `the reserve of ${formatXdai(RESERVE_XDAI)}`;
   return xdai > RESERVE_XDAI
     ? ok(`${showXdai(xdai)} xDAI, above ${reserve}.`)

@@ -2,8 +2,15 @@ import { statSync } from "node:fs";
 import { openReading, using } from "../../agent/session/session.js";
 import { describeSender } from "../../alerts/notify.js";
 import { addOwnFunctions } from "../../authoring/loadFunctions.js";
-import { type Functions, listFunctions, listWithheld } from "../../authoring/selectFunctions.js";
+import {
+  type Functions,
+  listFunctions,
+  listWithheld,
+  sketchRegistry,
+} from "../../authoring/selectFunctions.js";
+import type { WalletSnapshot } from "../../chain/snapshot.js";
 import { DamagedStoreError } from "../../errors.js";
+import { getBalanceSheet } from "../../ledger/balanceSheet.js";
 import { locateForLooking, locateStore, openAgentStore } from "../../networks/agentStore.js";
 import { chooseNetwork } from "../../networks/chooseNetwork.js";
 import { warnOfPlayMoney } from "../../networks/playMoney.js";
@@ -32,6 +39,7 @@ import {
   checkRpcs,
   checkSearch,
   checkSubgraph,
+  readWallet,
 } from "./checkServices.js";
 import { type Check, check, type Finding, failed, ok, warning } from "./checks.js";
 import { checkTrading } from "./checkTrading.js";
@@ -74,6 +82,17 @@ export async function examine({
   const reflex =
     "None, so the reflex brain runs. Set OPENAI_API_KEY, or OPENAI_BASE_URL and MODEL.";
 
+  // Both fail in the checks that are about them, and are then left out of the model's.
+  const loading = addOwnFunctions({ settings, functions });
+  const reading = readWallet(options, runtime);
+  const [own, snapshot] = [loading.catch(() => functions), reading.catch(() => undefined)];
+
+  async function tryModel(_: CheckOptions, runtime: Runtime): Promise<Finding> {
+    const offered = sketchRegistry({ settings, functions: await own }).functions;
+    const spare = await findSpare(runtime, await snapshot);
+    return checkModel({ signal: options.signal, functions: offered, spare }, runtime);
+  }
+
   const checks = await Promise.all([
     check("Settings", () => checkFile(envFile, settings)),
     check("Key", () => checkKey(settings, sound?.store)),
@@ -81,7 +100,9 @@ export async function examine({
     store,
     check("Proxy", () => checkProxy(envFile)),
     ...checkRpcs(options, sound?.store),
-    ...(NETWORK === "gnosis" ? [check("Balance", () => checkBalance(options, runtime))] : []),
+    ...(NETWORK === "gnosis"
+      ? [check("Balance", async () => checkBalance(await reading, settings))]
+      : []),
     ...(settings.SAFE_ADDRESS
       ? [
           check(
@@ -93,10 +114,10 @@ export async function examine({
       : []),
     check("Subgraph", withStore(checkSubgraph), "Mend SUBGRAPH_URL, or unset it."),
     sound ? checkChain(sound, options) : [],
-    check("Model", hasModel(settings) ? withStore(checkModel) : () => warning(reflex)),
+    check("Model", hasModel(settings) ? withStore(tryModel) : () => warning(reflex)),
     check("Search", withStore(checkSearch)),
     check("Functions", async () => {
-      const all = await addOwnFunctions({ settings, functions });
+      const all = await loading;
       const count = `${listFunctions({ settings, functions: all }).length} are switched on.`;
       const withheld = listWithheld({ settings, functions: all });
       return withheld.length > 0 ? warning([count, ...withheld].join(" ")) : ok(count);
@@ -108,6 +129,16 @@ export async function examine({
   ]);
   await runtime?.store.close();
   return checks.flat().map((it) => ({ ...it, text: scrub(it.text) }));
+}
+
+/** What a wallet has for thinking. Nothing above the reserve is for the check of its balance to report. */
+async function findSpare(
+  { store, settings }: Runtime,
+  snapshot: WalletSnapshot | undefined,
+): Promise<bigint | undefined> {
+  if (!snapshot || snapshot.xdai <= settings.RESERVE_XDAI) return undefined;
+  const { cash, beyondLimit, debt } = await getBalanceSheet(store, { snapshot });
+  return cash + beyondLimit - debt - settings.RESERVE_XDAI;
 }
 
 function checkFile(path: string, { PRIVATE_KEY }: Settings): Finding {
