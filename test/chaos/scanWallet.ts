@@ -3,7 +3,7 @@ import { contracts } from "../../src/chain/gnosis.js";
 import type { ChainClient } from "../../src/devchain/chainClient.js";
 import { is, ONE } from "./history.js";
 import type { Violation } from "./violation.js";
-import type { WorldMarket } from "./world.js";
+import { isVetted, type WorldMarket } from "./world.js";
 
 const abi = parseAbi([
   "function balanceOf(address owner) view returns (uint256)",
@@ -40,8 +40,7 @@ export async function scanWallet(
     ["sDAI", "sdai", ((await held(contracts.sdai)) * rate) / ONE],
   ];
 
-  for (const { address, collateral, conditionId, outcomes, result, flaw } of markets) {
-    if (flaw) continue;
+  for (const { address, collateral, conditionId, outcomes, result } of markets.filter(isVetted)) {
     let payout = 0n;
     for (const [index, outcome] of outcomes.entries()) {
       if (result !== "invalid" && !is(outcome, result ?? "")) continue;

@@ -29,6 +29,11 @@ export type WorldMarket = LocalMarket & {
   result?: "yes" | "no" | "invalid";
 };
 
+/** A pool that is too dear or too shallow to bet in is Omen's all the same, and its shares pay. */
+export function isVetted({ flaw }: WorldMarket): boolean {
+  return !flaw || flaw === "fee" || flaw === "depth";
+}
+
 export type World = {
   markets: WorldMarket[];
   /** Sound markets that the script takes to be open. There is always one. */
@@ -40,7 +45,7 @@ export type World = {
   /** What the agent's last transaction cost. */
   lastGas: bigint;
   events: Tally;
-  /** Answers every sound market, and waits until all are final. */
+  /** Answers every vetted market, and waits until all are final. */
   end(): Promise<void>;
   /** What happens before this turn of the script, if anything does. */
   eventAt(turn: number): (() => Promise<void>) | undefined;
@@ -61,7 +66,8 @@ export async function createWorld(
     events: {},
     async end() {
       const dice = createDice(seed, "end");
-      for (const each of world.markets) if (!each.flaw && !each.result) await answer(each, dice);
+      for (const each of world.markets)
+        if (isVetted(each) && !each.result) await answer(each, dice);
       await chain.skip(DAY + HOUR);
     },
     eventAt(turn) {
