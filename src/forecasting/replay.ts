@@ -42,16 +42,21 @@ function createSlotTiming(schedule: string): Timing {
 /** The markets that were still open when the agent would have come, in that order. */
 export function encounter(markets: readonly PastMarket[], timing: Timing): Encounter[] {
   const met = markets.flatMap((market) => {
-    const { address, question, category, creator, createdAt, closesAt } = market;
+    const { address, category, creator, createdAt, closesAt } = market;
     const at = timing(createdAt);
     const price = priceAt(market, at - createdAt);
     if (price === undefined || at >= closesAt) return [];
-    const times = { createdAt: toDate(createdAt), closesAt: toDate(closesAt), now: toDate(at) };
-    return {
-      market,
-      at,
-      question: { market: address, question, category, creator, price, ...times },
+    const question: Question = {
+      market: address,
+      question: market.question,
+      category,
+      creator,
+      price,
+      createdAt: toDate(createdAt),
+      closesAt: toDate(closesAt),
+      now: toDate(at),
     };
+    return { market, at, question };
   });
   return met.sort((a, b) => a.at - b.at);
 }

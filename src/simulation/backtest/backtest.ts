@@ -87,10 +87,10 @@ export async function backtest(options: BacktestOptions): Promise<Backtest> {
         .filter((it) => finalAt(it) <= time)
         .sort((a, b) => finalAt(a) - finalAt(b));
       record.open = record.open.filter((it) => finalAt(it) > time);
-      for (const { market, ...forecast } of due.filter(
+      for (const { market, probability, price } of due.filter(
         (it) => it.market.final?.outcome !== "invalid",
       ))
-        record.scored.push({ ...forecast, isYes: market.final?.outcome === "yes" });
+        record.scored.push({ probability, price, isYes: market.final?.outcome === "yes" });
     }
   }
 
