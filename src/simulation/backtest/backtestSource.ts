@@ -37,7 +37,7 @@ type SourceOptions = BacktestSource &
   };
 
 const DEFAULT_DAYS = 30;
-/** A replay of this many fits in a heap of 512 MB. */
+/** A replay holds about 1.6 KB for each, and has to fit in a heap of 512 MB. */
 const MAX_MARKETS = 250_000;
 
 /** Replays a dataset, or else the chain's last days, through `base-rate` and one's own free forecasters. */
@@ -83,12 +83,7 @@ async function readSource(
   if (dataset !== undefined && days !== undefined)
     throw new UsageError("Choose one source of markets: --dataset or --days.");
   if (dataset !== undefined) {
-    const { rows } = readDataset(dataset);
-    if (rows.length > MAX_MARKETS) {
-      throw new UsageError(
-        `${dataset} has ${count(rows.length, "market")}, and a backtest takes ${count(MAX_MARKETS, "market")} at most. Split it by date.`,
-      );
-    }
+    const { rows } = readDataset(dataset, { maxRows: MAX_MARKETS });
     const about = `${count(rows.length, "market")} from ${basename(dataset)}, each at the file's one price whatever the delay, so as if nobody traded in between.`;
     return { markets: rows.map(toPastMarket), about };
   }

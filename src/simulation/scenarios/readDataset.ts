@@ -2,6 +2,7 @@ import { basename } from "node:path";
 import { UsageError } from "../../errors.js";
 import { MAX_TITLE_LENGTH } from "../../markets/omen/question.js";
 import { ONE, scale } from "../../utils/amounts.js";
+import { count } from "../../utils/pluralise.js";
 import { readTextFile } from "../../utils/readTextFile.js";
 import { type Conventions, findConventions, parseNumber, parseTime } from "./parseCells.js";
 import { type RawRecord, readRecords, toKey } from "./readRecords.js";
@@ -12,9 +13,9 @@ const REQUIRED = ["question", ...DATES, "marketProbability", "outcome"];
 const MAX_PROBLEMS = 10;
 
 /** Reads JSON Lines or CSV. Throws one `UsageError` with the line and cause of each bad row. */
-export function readDataset(path: string): Scenario {
+export function readDataset(path: string, { maxRows = Number.POSITIVE_INFINITY } = {}): Scenario {
   const text = readTextFile(path, { megabytes: 50 });
-  const conventions = readConventions(text);
+  const conventions = readConventions(text, { path, maxRows });
   const rows: ScenarioMarket[] = [];
   const problems: string[] = [];
   let more = 0;
@@ -48,10 +49,18 @@ export function readDataset(path: string): Scenario {
   };
 }
 
-function readConventions(text: string): Conventions {
+function readConventions(
+  text: string,
+  { path, maxRows }: { path: string; maxRows: number },
+): Conventions {
+  let rows = 0;
   const [dates, numbers] = [new Set<string>(), new Set<string>()];
   const dateKeys = DATES.map(toKey);
   function visit(record: RawRecord): void {
+    if (++rows > maxRows)
+      throw new UsageError(
+        `${path} has over ${count(maxRows, "market")}, the most that this takes. Split it by date.`,
+      );
     if ("problem" in record) return;
     // Only how a cell begins tells anything, and few beginnings differ.
     for (const key of dateKeys) dates.add(record.cells.get(key)?.slice(0, 11) ?? "");
@@ -108,7 +117,8 @@ function readQuestion(text: string): string {
 
 /** `␟` parts the fields of a question on chain, so no field may hold one. */
 function readLabel(text: string): string {
-  return text.replace(/[\s␟]+/g, " ");
+  // Not `replace`, whose result V8 keeps as a tree of its pieces, at ten times the size.
+  return text.split(/[\s␟]+/).join(" ");
 }
 
 function readOutcome(text: string): Resolution {
