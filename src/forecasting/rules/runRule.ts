@@ -61,10 +61,13 @@ const watchdog = { script: new Script("work()"), context: createContext({}) };
  */
 export async function runRule(code: string, question?: Question): Promise<RuleRun> {
   const input = { code, market: question ? JSON.stringify(toRuleMarket(question)) : "" };
-  const first = await attempt(input, { timeout: MAX_MS });
-  // A busy machine is no fault of the rule's.
-  const wasStarved = "fault" in first && first.fault === TOO_SLOW && first.ms < MAX_MS * 0.75;
-  return wasStarved ? attempt(input, { timeout: 1.5 * MAX_MS }) : first;
+  for (let timeout = MAX_MS; ; timeout *= 1.5) {
+    const run = await attempt(input, { timeout });
+    // A busy machine is no fault of the rule's. It shows as less work than time, or as a late stop.
+    const isOnTime = run.ms >= timeout * 0.75 && run.ms <= timeout * 1.15;
+    const wasStarved = "fault" in run && run.fault === TOO_SLOW && !isOnTime;
+    if (!wasStarved || timeout > 2 * MAX_MS) return run;
+  }
 }
 
 /** Gives the milliseconds that this process has since been at work, without those that it waited. */
