@@ -108,6 +108,11 @@ async function sendStep(
     );
   }
 
+  // The step before may have taken long to be mined, and the plan is then out of date.
+  if (snapshot.head.time >= (payment.expiresAt ?? Number.POSITIVE_INFINITY))
+    throw new RefusalError(
+      `The ${step.type} was planned too long ago, so it was not signed. Look again.`,
+    );
   if (deps.signal?.aborted)
     throw new RefusalError(`The waking has ended, so the ${step.type} was not signed.`);
 
