@@ -115,3 +115,20 @@ test("one send that cannot be traced is no reason to search further", async () =
   refuseLogs(({ fromBlock }) => Number(fromBlock) < 20_000);
   expect((await it.agent.withdraw()).problems).toEqual([]);
 });
+
+test("a bet between two sleeps is found, though the first missing nonce is traced before it", async () => {
+  const { it, chain, bet } = await setUp();
+  await it.call(CATCH_UP);
+  const restore = await it.backUp();
+  await it.call(`SendXDAI("${FRIEND}", 0.1)`);
+  await chain.skip(DAY);
+  await it.call(bet);
+  await chain.skip(3 * DAY);
+  await it.call(`SendXDAI("${FRIEND}", 0.2)`);
+  await restore();
+  await it.call(CATCH_UP);
+  expect(await it.agent.status()).toMatchObject({
+    positions: [{ cost: xdai("0.5") }],
+    books: { unexplained: 0n },
+  });
+});

@@ -71,7 +71,10 @@ export async function readLogs(client: MarketClient, search: GapProgress): Promi
     for (const found of await Promise.all(described)) if (found) addFound(search, found);
   }
 
-  const hasFirst = gap.found.some(({ sent }) => sent?.nonce === stretch.firstNonce);
+  // One that was traced by its nonce says nothing of the blocks between it and these.
+  const hasFirst = gap.found.some(
+    ({ sent, block }) => sent?.nonce === stretch.firstNonce && block >= from,
+  );
   stretch.nextBlock = hasFirst ? -1 : from - 1;
   // Tracing that went ahead while the logs failed now has more to start from.
   stretch.nextNonce = stretch.lastNonce;

@@ -19,9 +19,8 @@ export async function vetLogs(client: MarketClient, search: GapProgress): Promis
   const { gap } = search;
   if (gap.found.length >= countMissing(gap)) return false;
   for (const stretch of gap.stretches.filter((it) => !isUnread(it, search))) {
-    const hasFirst = gap.found.some(({ sent }) => sent?.nonce === stretch.firstNonce);
-    if (hasFirst && !stretch.isDoubted) continue;
-    const oldest = Math.max(stretch.from, stretch.nextBlock + 1);
+    const first = gap.found.find(({ sent }) => sent?.nonce === stretch.firstNonce);
+    const oldest = first?.block ?? Math.max(stretch.from, stretch.nextBlock + 1);
     if (await omitsLogs(client, { ...search, from: oldest })) {
       stretch.isDoubted = true;
       throw new TransientError(`the RPC leaves out the logs of block ${oldest}`);
