@@ -12,11 +12,13 @@ const PORTABLE = [
   "test/dashboard/dashboard.test.ts",
   "test/agent/{trading,mind,operator}.test.ts",
 ];
-/** Whole lifetimes and large inputs, which `npm run test:long` runs so that `npm test` stays short. */
+/** Whole lifetimes, long searches and large inputs, which `npm run test:long` runs so that `npm test` stays short. */
 const LONG = [
-  "test/wallet/{safeMonth,longIdle}.test.ts",
+  "test/wallet/{safeMonth,longIdle,missingEvidence}.test.ts",
   "test/simulation/{backtest,lifetimes,largeDataset}.test.ts",
   "test/networks/firstDay.test.ts",
+  "test/chaos/chaos.test.ts",
+  "test/examples/holdings.test.ts",
 ];
 const hasPostgres = Boolean(process.env.TEST_DATABASE_URL);
 if (!hasPostgres)
