@@ -24,7 +24,7 @@ export type BalanceSheet = {
   totals: Totals;
 };
 
-type BalanceSheetOptions = {
+export type BalanceSheetOptions = {
   /** Where it gives no balances, they are the ledger's. */
   snapshot: Partial<WalletSnapshot> & Pick<WalletSnapshot, "sdaiRate">;
   /** Default: those in the store. */

@@ -53,6 +53,7 @@ export async function searchBacklog(
   const head = await client.rpc.getHead();
   const search = searchFor(client, { seconds, reach: Number.POSITIVE_INFINITY });
   const gap = await search(before, { head });
+  if (gap === before) return;
   // The rest may take many runs, and what has been found need not wait for it.
   if (!gap.isSearched && !gap.failure) await watchHoldings(client, head);
   await backlog.set(client.store, gap.isSearched ? undefined : gap);

@@ -32,9 +32,9 @@ export async function ensurePrompt(
   { text }: { text: string },
 ): Promise<StoredPrompt> {
   return (
-    (await findLatest(store)) ??
+    (await findPrompt(store)) ??
     store.transaction(async (store) => {
-      const latest = await findLatest(store);
+      const latest = await findPrompt(store);
       if (!latest) await bornToStudy.set(store, true);
       return latest ?? insert(store, { version: 1, text, author: "birth" });
     })
@@ -51,7 +51,7 @@ export async function getPrompt(
   store: Store,
   { version }: { version?: number | undefined } = {},
 ): Promise<StoredPrompt> {
-  const latest = await findLatest(store);
+  const latest = await findPrompt(store);
   if (!latest) throw new TardigradeError("This agent has no prompt yet. Run it once.");
   if (version === undefined) return latest;
   if (!Number.isInteger(version) || version < 1 || version > latest.version)
@@ -214,7 +214,8 @@ async function insert(
   return prompt;
 }
 
-function findLatest(store: Store): Promise<StoredPrompt | undefined> {
+/** The current prompt, unless the agent has yet to be born. */
+export function findPrompt(store: Store): Promise<StoredPrompt | undefined> {
   return selectPrompts(store).orderBy("version", "desc").limit(1).executeTakeFirst();
 }
 

@@ -1,7 +1,7 @@
 import type { Usage, View } from "../engine/brain.js";
 import { addUsage, NO_USAGE } from "../engine/brain.js";
 import { RefusalError, ThinkingCapError, UsageError } from "../errors.js";
-import { getBalanceSheet } from "../ledger/balanceSheet.js";
+import { type BalanceSheetOptions, getBalanceSheet } from "../ledger/balanceSheet.js";
 import {
   assertCanThink,
   chargeThinking,
@@ -57,9 +57,7 @@ export function createMeter(
     });
     if (caller.role === "operator") return;
     if (cost > 0n && (await windingDown.get(store))) throw new RefusalError(WINDING_DOWN);
-    const { cash, beyondLimit, debt } = await getBalanceSheet(store, { snapshot: { sdaiRate } });
-    // Thinking is owed, not paid at once, so it need not be within today's spending limit.
-    if (cost <= cash + beyondLimit - debt - settings.RESERVE_XDAI) return;
+    if (cost <= (await getThinkingFunds({ store, settings }, { sdaiRate }))) return;
     const last = await burnSample.get(store);
     if (last) await burnSample.set(store, { ...last, unaffordable: cost });
     throw new RefusalError(
@@ -92,6 +90,16 @@ export function createMeter(
   }
 
   return meter;
+}
+
+/** What is left above the reserve and the debt, in wei. It may be negative. */
+export async function getThinkingFunds(
+  { store, settings }: Pick<Runtime, "store" | "settings">,
+  snapshot: BalanceSheetOptions["snapshot"],
+): Promise<bigint> {
+  const { cash, beyondLimit, debt } = await getBalanceSheet(store, { snapshot });
+  // Thinking is owed, not paid at once, so it need not be within today's spending limit.
+  return cash + beyondLimit - debt - settings.RESERVE_XDAI;
 }
 
 /**

@@ -146,7 +146,6 @@ async function sendStep(
       "reverted, and only its gas was spent. In a trade, the price has probably moved: look again",
     cancelled: "was not mined in time and has been cancelled. Only gas was spent",
     replaced: "was replaced by another transaction with the same nonce, and did not happen",
-    unknown: "may or may not have happened",
   }[settlement.status];
   const Failure = settlement.status === "reverted" ? RevertedError : TardigradeError;
   throw new Failure(`The ${step.type} (${settlement.attempt.hash}) ${what}.`);

@@ -10,7 +10,7 @@ import { provisionally } from "./transactions/audit.js";
 import { assertDayIsKnown, type GapSearch, openGap } from "./transactions/gap.js";
 import { mend } from "./transactions/mend.js";
 import { bookFindings, reconcile } from "./transactions/reconcile.js";
-import type { Settlement } from "./transactions/settle.js";
+import type { LateSettlement } from "./transactions/settle.js";
 
 /** Works a payment out from the wallet as it stands. `undefined` means that there is nothing to do. */
 export type Plan = (snapshot: WalletSnapshot) => Promise<Payment | undefined> | Payment | undefined;
@@ -29,14 +29,14 @@ export type Wallet = {
 };
 
 export function createWallet(
-  deps: WalletDeps & { onSettled(settlement: Settlement): void },
+  deps: WalletDeps & { onSettled(settlement: LateSettlement): void },
 ): Wallet {
   /** Payments that went through, or may have, after their caller had been left not knowing, by fingerprint. */
-  const late = new Map<string, Settlement>();
+  const late = new Map<string, LateSettlement>();
   // One at a time: two payments planned on the same balance would share a nonce and a limit.
   const inTurn = createQueue();
 
-  function onSettled(settlement: Settlement): void {
+  function onSettled(settlement: LateSettlement): void {
     const { attempt, status } = settlement;
     if ((status === "confirmed" || status === "unknown") && attempt.fingerprint)
       late.set(attempt.fingerprint, settlement);

@@ -10,7 +10,7 @@ import { takeLease, walletName } from "../../store/lease.js";
 import type { PanelSources } from "../../strategy/panel.js";
 import { createStakePolicy } from "../../strategy/stakePolicy.js";
 import type { Caller } from "../../wallet/payment.js";
-import type { Settlement } from "../../wallet/transactions/settle.js";
+import type { LateSettlement } from "../../wallet/transactions/settle.js";
 import { createWallet, type Wallet } from "../../wallet/wallet.js";
 import { mentionSent, tidy } from "./ending.js";
 
@@ -167,7 +167,7 @@ function connect(
   };
 }
 
-function describeSettlement({ attempt, status }: Settlement): string {
+function describeSettlement({ attempt, status }: LateSettlement): string {
   const what = {
     confirmed: "went through",
     reverted: "reverted",

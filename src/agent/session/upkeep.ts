@@ -15,7 +15,7 @@ import { getFloat } from "../../wallet/float.js";
 import type { Caller, Payment } from "../../wallet/payment.js";
 import { planRefill, refill } from "../../wallet/refill.js";
 import { describeLimit, isLimitSpent } from "../../wallet/safe.js";
-import { openGap } from "../../wallet/transactions/gap.js";
+import { isDebtInDoubt } from "../../wallet/transactions/gap.js";
 import { getSpending } from "../../wallet/transactions/journal.js";
 import type { Session } from "./session.js";
 import { tradeAs } from "./session.js";
@@ -59,8 +59,7 @@ export async function doUpkeep(
     }
     portfolio = await reconcileAll(session);
   }
-  // The debt of a restored store may have been paid by a transaction that has yet to be found.
-  if (settings.OPERATOR_ADDRESS && !(await openGap.get(store))?.afterId) {
+  if (settings.OPERATOR_ADDRESS && !(await isDebtInDoubt(store))) {
     const owing = await measureVitals(runtime, portfolio);
     const billedToday = await getBilledToday(store, portfolio.snapshot.head.time);
     await chore(

@@ -24,7 +24,7 @@ import { type GasPrices, gasPrices, openingFees } from "../../wallet/fees.js";
 import { unsaveSteps } from "../../wallet/funding.js";
 import { WITHDRAWAL } from "../../wallet/payment.js";
 import type { TransactionStep } from "../../wallet/steps.js";
-import { backlog, findUnsearched, openGap } from "../../wallet/transactions/gap.js";
+import { backlog, findUnsearched, isDebtInDoubt, openGap } from "../../wallet/transactions/gap.js";
 import { toCallDeps } from "../holdings/exchange.js";
 import { unwindAll } from "../holdings/tend.js";
 import { type Session, tradeAs } from "../session/session.js";
@@ -188,8 +188,7 @@ async function sendAll(
     const entries = await wallet.pay(WITHDRAWAL, async (snapshot) => {
       const { head, xdai } = snapshot;
       const { debt } = await getBalanceSheet(store, { snapshot });
-      // The debt of a restored store may have been paid by a transaction that has yet to be found.
-      const doubted = (await openGap.get(store))?.afterId ? max(0n, debt) : 0n;
+      const doubted = (await isDebtInDoubt(store)) ? max(0n, debt) : 0n;
       if (xdai === 0n || (purpose === "bill" && debt <= doubted)) return undefined;
       // The operator's wallet may be a contract, which takes more gas than a plain transfer.
       const gas = await marketClient.rpc.client.estimateGas({

@@ -9,7 +9,7 @@ import { findPricing, findTariff } from "../../llm/price.js";
 import { getNotes } from "../../memory/forecastNotes.js";
 import { listInstructions } from "../../memory/instructions.js";
 import { getProfile } from "../../memory/profiles.js";
-import { listPrompts } from "../../memory/prompt.js";
+import { findPrompt } from "../../memory/prompt.js";
 import { composeSystemPrompt } from "../../memory/systemPrompt.js";
 import { createMeter } from "../../runtime/meter.js";
 import { meteredModel, toPriceOptions } from "../../runtime/models.js";
@@ -73,7 +73,7 @@ async function exchangeCall(
   const system = composeSystemPrompt({
     persona,
     instructions: await listInstructions(store),
-    own: (await listPrompts(store)).at(-1)?.text ?? birthPrompt,
+    own: (await findPrompt(store))?.text ?? birthPrompt,
   });
 
   async function allowCost(cost: bigint): Promise<void> {

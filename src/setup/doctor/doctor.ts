@@ -8,12 +8,11 @@ import {
   listWithheld,
   sketchRegistry,
 } from "../../authoring/selectFunctions.js";
-import type { WalletSnapshot } from "../../chain/snapshot.js";
 import { DamagedStoreError } from "../../errors.js";
-import { getBalanceSheet } from "../../ledger/balanceSheet.js";
 import { locateForLooking, locateStore, openAgentStore } from "../../networks/agentStore.js";
 import { chooseNetwork } from "../../networks/chooseNetwork.js";
 import { warnOfPlayMoney } from "../../networks/playMoney.js";
+import { getThinkingFunds } from "../../runtime/meter.js";
 import { findSearch, hasModel } from "../../runtime/models.js";
 import type { Network } from "../../runtime/network.js";
 import type { Runtime } from "../../runtime/runtime.js";
@@ -89,7 +88,10 @@ export async function examine({
 
   async function tryModel(_: CheckOptions, runtime: Runtime): Promise<Finding> {
     const offered = sketchRegistry({ settings, functions: await own }).functions;
-    const spare = await findSpare(runtime, await snapshot);
+    const wallet = await snapshot;
+    // A wallet with nothing above its reserve is for the check of its balance to report.
+    const isFunded = wallet && wallet.xdai > settings.RESERVE_XDAI;
+    const spare = isFunded ? await getThinkingFunds(runtime, wallet) : undefined;
     return checkModel({ signal: options.signal, functions: offered, spare }, runtime);
   }
 
@@ -129,16 +131,6 @@ export async function examine({
   ]);
   await runtime?.store.close();
   return checks.flat().map((it) => ({ ...it, text: scrub(it.text) }));
-}
-
-/** What a wallet has for thinking. Nothing above the reserve is for the check of its balance to report. */
-async function findSpare(
-  { store, settings }: Runtime,
-  snapshot: WalletSnapshot | undefined,
-): Promise<bigint | undefined> {
-  if (!snapshot || snapshot.xdai <= settings.RESERVE_XDAI) return undefined;
-  const { cash, beyondLimit, debt } = await getBalanceSheet(store, { snapshot });
-  return cash + beyondLimit - debt - settings.RESERVE_XDAI;
 }
 
 function checkFile(path: string, { PRIVATE_KEY }: Settings): Finding {

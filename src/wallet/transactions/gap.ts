@@ -69,6 +69,11 @@ export async function findUnsearched(store: Store): Promise<LedgerGap | undefine
   return (await openGap.get(store)) ?? backlog.get(store);
 }
 
+/** The debt of a restored store may have been paid by a transaction that has yet to be found. */
+export async function isDebtInDoubt(store: Store): Promise<boolean> {
+  return ((await openGap.get(store))?.afterId ?? 0) > 0;
+}
+
 /** Ends a gap that has been searched and booked. */
 export async function closeGap(store: Store, gap: LedgerGap): Promise<void> {
   await openGap.set(store, undefined);

@@ -16,7 +16,7 @@ import { defineState } from "../../store/state.js";
 import { nextId, type Store } from "../../store/store.js";
 import { max, sum } from "../../utils/amounts.js";
 import { DAY } from "../../utils/time.js";
-import type { Fees } from "../fees.js";
+import { CANCEL_GAS, type Fees } from "../fees.js";
 import type { Caller } from "../payment.js";
 import type { TransactionStep } from "../steps.js";
 
@@ -35,20 +35,14 @@ export type UnsignedTransaction = Fees &
   };
 
 /** What the journal keeps beside the signed bytes. */
-export type Notes = Omit<
+type Notes = Omit<
   Attempt,
   "agent" | "id" | "nonce" | "hash" | "raw" | "status" | "minedAt" | "gas"
 >;
 
-/** What differs in the notes of a transaction that only uses up its nonce. */
-export const CANCELLATION = {
-  step: "cancel",
-  stake: "0",
-  eventAddress: null,
-  eventTopic: null,
-} as const;
-
 export type Signer = Pick<LocalAccount, "address" | "signTransaction">;
+
+type SigningDeps = { store: Store; signer: Signer; lease: Lease };
 
 export const paused = defineState<boolean>("paused");
 
@@ -57,7 +51,7 @@ export const paused = defineState<boolean>("paused");
  * transaction with the last look at the pause and the lease.
  */
 export async function signAndJournal(
-  { store, signer, lease }: { store: Store; signer: Signer; lease: Lease },
+  { store, signer, lease }: SigningDeps,
   { transaction, notes }: { transaction: UnsignedTransaction; notes: Notes },
 ): Promise<Attempt> {
   return store.transaction(async (store) => {
@@ -86,6 +80,22 @@ export async function signAndJournal(
     await store.db.insertInto("transactions").values(attempt).execute();
     return attempt;
   });
+}
+
+/** Signs a transaction that only uses up `nonce`. */
+export function signCancellation(
+  deps: SigningDeps,
+  { nonce, fees, notes }: { nonce: number; fees: Fees; notes: Notes },
+): Promise<Attempt> {
+  return signAndJournal(deps, {
+    transaction: { ...fees, to: deps.store.address, value: 0n, gas: CANCEL_GAS, nonce },
+    notes: { ...notes, step: "cancel", stake: "0", eventAddress: null, eventTopic: null },
+  });
+}
+
+export function notesOf(attempt: Attempt): Notes {
+  const { agent, id, nonce, hash, raw, status, minedAt, gas, ...notes } = attempt;
+  return notes;
 }
 
 export function transactionOf({ raw, nonce }: Attempt): UnsignedTransaction {

@@ -13,7 +13,7 @@ import type { Approvals } from "./explain.js";
 import { closeGap, countMissing, type GapSearch, type LedgerGap, openGap } from "./gap.js";
 import { closeNonce, noteRecovered } from "./journal.js";
 import { type Mending, planMending } from "./planMending.js";
-import type { Settlement } from "./settle.js";
+import type { LateSettlement } from "./settle.js";
 
 type Findings = { plan: Mending; gap: LedgerGap };
 
@@ -21,7 +21,7 @@ type Findings = { plan: Mending; gap: LedgerGap };
 export async function mend(
   deps: WalletDeps,
   { snapshot, search }: { snapshot: WalletSnapshot; search: GapSearch },
-): Promise<Settlement[]> {
+): Promise<LateSettlement[]> {
   const { store, lease, limits: rules } = deps;
   const before = await openGap.get(store);
   const gap = before && (await search(before, snapshot));
@@ -53,8 +53,8 @@ export async function mend(
 }
 
 /** Puts the journal right about the payments that had no receipt. A send may have left no other trace. */
-async function confirmAttempts(store: Store, { plan, gap }: Findings): Promise<Settlement[]> {
-  const settlements: Settlement[] = [];
+async function confirmAttempts(store: Store, { plan, gap }: Findings): Promise<LateSettlement[]> {
+  const settlements: LateSettlement[] = [];
   for (const attempt of gap.untraceable) {
     const entry = [...plan.recovered.values()].find(({ hash }) => hash === attempt.hash);
     if (!entry) {

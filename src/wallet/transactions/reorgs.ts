@@ -5,10 +5,10 @@ import { type Entry, getLatestEntries, unbook } from "../../ledger/ledger.js";
 import { defineState } from "../../store/state.js";
 import type { Store } from "../../store/store.js";
 import type { WalletDeps } from "../deps.js";
-import { CANCEL_GAS, openingFees } from "../fees.js";
+import { openingFees } from "../fees.js";
 import { FINAL_BLOCKS, findBlock } from "./findOutcome.js";
 import { trimGap } from "./gap.js";
-import { type Attempt, CANCELLATION, paused, reopenNonce, signAndJournal } from "./journal.js";
+import { type Attempt, notesOf, paused, reopenNonce, signCancellation } from "./journal.js";
 
 /** The newest block of the ledger that was seen to stand once it was final. */
 const finalBlock = defineState<number>("finalBlock");
@@ -92,16 +92,9 @@ export async function fillLostNonce(
   deps: WalletDeps,
   { blocked, snapshot }: { blocked: Attempt; snapshot: WalletSnapshot },
 ): Promise<void> {
-  const { agent, id, nonce, hash, raw, status, minedAt, gas, ...notes } = blocked;
-  const fees = openingFees(snapshot.head.baseFee, deps.limits);
-  await signAndJournal(deps, {
-    transaction: {
-      ...fees,
-      to: deps.store.address,
-      value: 0n,
-      gas: CANCEL_GAS,
-      nonce: snapshot.nonce,
-    },
-    notes: { ...notes, ...CANCELLATION, earned: "0", fingerprint: null },
+  await signCancellation(deps, {
+    nonce: snapshot.nonce,
+    fees: openingFees(snapshot.head.baseFee, deps.limits),
+    notes: { ...notesOf(blocked), earned: "0", fingerprint: null },
   });
 }

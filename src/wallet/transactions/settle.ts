@@ -7,14 +7,15 @@ import { clearAlert } from "../../store/alerts.js";
 import { max, min } from "../../utils/amounts.js";
 import { HOUR } from "../../utils/time.js";
 import type { WalletDeps } from "../deps.js";
-import { CANCEL_GAS, doubleFees, MAX_BUMPS, openingFees } from "../fees.js";
+import { doubleFees, MAX_BUMPS, openingFees } from "../fees.js";
 import { findMined, findNonceUser, type Mined } from "./findOutcome.js";
 import {
   type Attempt,
-  CANCELLATION,
   closeNonce,
+  notesOf,
   paused,
   signAndJournal,
+  signCancellation,
   transactionOf,
 } from "./journal.js";
 import { didItsJob, readReceipt } from "./readReceipt.js";
@@ -22,8 +23,11 @@ import { didItsJob, readReceipt } from "./readReceipt.js";
 /** How a nonce ended. */
 export type Settlement = { attempt: Attempt } & (
   | { status: "confirmed" | "reverted" | "cancelled"; entry: Entry }
-  | { status: "replaced" | "unknown" }
+  | { status: "replaced" }
 );
+
+/** What is found out after the wait. A send may have left no trace of how it ended. */
+export type LateSettlement = Settlement | { attempt: Attempt; status: "unknown" };
 
 const STUCK = "stuck-transaction";
 /** An older payment is cancelled and never sent again: nobody is still waiting for it. */
@@ -142,7 +146,7 @@ async function replace(
   const { attempts, head, isSlow } = options;
   const { store, limits } = deps;
   const newest = attempts.at(-1) as Attempt;
-  const { agent, id, nonce, hash, raw, status, minedAt, gas, ...notes } = newest;
+  const notes = notesOf(newest);
   const previous = transactionOf(newest);
   const fees = doubleFees(previous, limits);
   const isRaised =
@@ -158,10 +162,7 @@ async function replace(
       max(fees.maxFeePerGas, openingFees(head.baseFee, limits).maxFeePerGas),
       limits.MAX_FEE_GWEI,
     );
-    return signAndJournal(deps, {
-      transaction: { ...fees, maxFeePerGas, to: store.address, value: 0n, gas: CANCEL_GAS, nonce },
-      notes: { ...notes, ...CANCELLATION },
-    });
+    return signCancellation(deps, { nonce: newest.nonce, fees: { ...fees, maxFeePerGas }, notes });
   }
 
   if (isCancelled || !isSlow || !canBump) return undefined;
