@@ -8,6 +8,8 @@ import { openMarket } from "../support/agent.js";
 import { FRIEND, rpcError } from "./fixture.js";
 import { CATCH_UP, setUpMending } from "./mendFixture.js";
 
+type Filter = { fromBlock: string; topics: unknown[] };
+
 /** An agent on the rough chain, and a market that stays open for 100 days. */
 async function setUp(env = {}) {
   const chain = await startRoughChain({
@@ -24,9 +26,9 @@ async function setUp(env = {}) {
     ...env,
   });
   await it.call("GetMarkets()");
-  function refuseLogs(isRefused: (filter: { fromBlock: string; topics: unknown[] }) => boolean) {
+  function refuseLogs(isRefused: (filter: Filter) => boolean) {
     it.proxy.tamper = ({ method, params }) =>
-      method === "eth_getLogs" && isRefused(params[0] as never) ? rpcError("pruned") : undefined;
+      method === "eth_getLogs" && isRefused(params[0] as Filter) ? rpcError("pruned") : undefined;
   }
   return { it, chain, market, refuseLogs, bet: `BuyYes(${market.address}, 0.5)` };
 }
@@ -76,6 +78,27 @@ test("a market in which an older bet has yet to be found takes no new one", asyn
   await it.loseStore();
   refuseLogs(({ fromBlock, topics }) => topics[0] === null && Number(fromBlock) < 10_000);
   expect((await it.agent.call(bet)).output).toContain("still being searched for");
+});
+
+test("a bet that has yet to be found counts towards exposure, unless the search has failed", async () => {
+  const { it, chain, market, refuseLogs } = await setUp({
+    MAX_EXPOSURE: "0.15",
+    MAX_SECONDS: "25",
+  });
+  await it.call(CATCH_UP);
+  const restore = await it.backUp();
+  await chain.skip(DAY);
+  await it.call(`BuyYes(${market.address}, 1)`);
+  await chain.skip(4 * DAY);
+  const bet = `BuyYes(${(await openMarket(chain)).address}, 0.8)`;
+  await restore();
+  const isOld = ({ fromBlock, topics }: Filter) => topics[0] === null && Number(fromBlock) < 60_000;
+  it.proxy.tamper = ({ method, params }) =>
+    method === "eth_getLogs" && isOld(params[0] as Filter) ? sleep(2_000) : undefined;
+  expect((await it.agent.call(bet)).output).toMatch(/MAX_EXPOSURE.* is 0\.34/);
+
+  refuseLogs(isOld);
+  await it.call(bet);
 });
 
 test("the daily cap counts today's sends while older logs are still unread", async () => {

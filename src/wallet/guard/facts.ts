@@ -8,8 +8,10 @@ import { findInCatalogue } from "../../store/catalogue.js";
 import type { Store } from "../../store/store.js";
 import { DAY } from "../../utils/time.js";
 import type { Caller } from "../payment.js";
+import { getUntraced } from "../transactions/gap.js";
 import { getSpending } from "../transactions/journal.js";
 import { windingDown } from "../windingDown.js";
+
 /** What the guard goes by: the chain, the journal and the ledger. Nothing here is a model's word. */
 export type Facts = {
   snapshot: WalletSnapshot;
@@ -24,6 +26,8 @@ export type Facts = {
   marketCost: bigint;
   /** What the Functions' holdings cost. Default 0. */
   holdingsCost?: bigint;
+  /** What may be in bets that the books have yet to find. Default 0. */
+  untraced?: bigint;
   openPositions: number;
   isWindingDown?: boolean;
 };
@@ -51,6 +55,7 @@ export async function gatherFacts(
     gasToday: today.gas,
     marketCost: holding ? holding.yesCost + holding.noCost + liquidity : 0n,
     holdingsCost: tokenCost,
+    untraced: await getUntraced(store),
     openPositions: await countOpenPositions(store),
     isWindingDown: Boolean(await windingDown.get(store)),
   };

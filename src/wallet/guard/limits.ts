@@ -2,6 +2,7 @@ import type { Settings } from "../../settings/load.js";
 import { formatXdai, scale, showXdai } from "../../utils/amounts.js";
 import type { Cap, Payment } from "../payment.js";
 import type { Facts } from "./facts.js";
+
 export type Limits = Pick<
   Settings,
   | "ALLOWED_CONTRACTS"
@@ -37,7 +38,7 @@ export function stakeCaps(
   ];
   if (purpose === "buy" || token) {
     // At cost, so that a low valuation makes no room.
-    const exposed = facts.sheet.openCost + (facts.holdingsCost ?? 0n);
+    const exposed = facts.sheet.openCost + (facts.holdingsCost ?? 0n) + (facts.untraced ?? 0n);
     if (purpose === "buy" || facts.vettedMarket)
       caps.push(over("MAX_MARKET_XDAI", facts.marketCost, "in this market"));
     caps.push({ limit: overExposure, most: exposure - exposed });

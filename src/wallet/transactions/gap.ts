@@ -4,9 +4,10 @@ import type { Head, Rpc } from "../../chain/rpc.js";
 import { findByNonce } from "../../chain/searchChain.js";
 import type { WalletSnapshot } from "../../chain/snapshot.js";
 import { TransientError } from "../../errors.js";
-import type { Entry, Totals } from "../../ledger/ledger.js";
+import { amountOf, type Entry, getEntriesAfter, type Totals } from "../../ledger/ledger.js";
 import { defineState } from "../../store/state.js";
 import type { Store } from "../../store/store.js";
+import { max, sum } from "../../utils/amounts.js";
 import { DAY } from "../../utils/time.js";
 import { readOld } from "./findOutcome.js";
 import type { Attempt } from "./journal.js";
@@ -72,6 +73,17 @@ export async function findUnsearched(store: Store): Promise<LedgerGap | undefine
 /** The debt of a restored store may have been paid by a transaction that has yet to be found. */
 export async function isDebtInDoubt(store: Store): Promise<boolean> {
   return ((await openGap.get(store))?.afterId ?? 0) > 0;
+}
+
+/**
+ * What the wallet lacks while a search is under way, in wei: it may be in bets that have yet to be
+ * found. A search that has failed may never end, and must not stop all bets for good.
+ */
+export async function getUntraced(store: Store): Promise<bigint> {
+  const gap = await openGap.get(store);
+  if (!gap || gap.failure) return 0n;
+  const entries = await getEntriesAfter(store, { id: gap.afterId });
+  return max(0n, -sum(entries.filter(({ account }) => account === "deposit").map(amountOf)));
 }
 
 /** Ends a gap that has been searched and booked. */
