@@ -12,7 +12,7 @@ import { MissingBlockError, rpcFault } from "./rpcFault.js";
  */
 const DELAYS = [0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.2, 0.2, 0.3];
 /** A node is taken to lag by at most this many blocks. What is missing before them is pruned. */
-const MAX_LAG = 32;
+export const MAX_LAG = 32;
 
 export type Patience = { slotMs: number; signal?: AbortSignal | undefined };
 

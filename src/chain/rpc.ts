@@ -9,7 +9,7 @@ import {
 } from "viem";
 import { describeError, RpcReplyError, TransientError } from "../errors.js";
 import { BLOCK_PARAM } from "./blockParam.js";
-import { askCaughtUp, catchUp } from "./catchUp.js";
+import { askCaughtUp, catchUp, MAX_LAG } from "./catchUp.js";
 import { createEndpoint, type Endpoint } from "./endpoint.js";
 import { CHAIN_ID } from "./gnosis.js";
 import type { EndpointRequest } from "./postCalls.js";
@@ -30,6 +30,11 @@ export type Rpc = {
    * has about a slot to reach the newest block seen so far, and one that the caller has `seen`.
    */
   getHead(options?: { seen?: Sighted | undefined }): Promise<Head>;
+  /**
+   * Reads what `block` is known to hold, such as a receipt. A node that has yet to reach the block
+   * says that there is none, so a recent one is asked for again.
+   */
+  awaitInBlock<value>(block: number, read: () => Promise<value>): Promise<value>;
 };
 
 type Sighted = Pick<Head, "number" | "time">;
@@ -59,12 +64,16 @@ export function connectRpc({ urls, maxHeadAge, signal, slotMs = 5_000, vet }: Rp
   let newest: Sighted = { number: 0, time: 0 };
   let lastReceiptAt = Number.NEGATIVE_INFINITY;
 
+  /** One that is far behind will not catch up in a slot, though the next try may reach another. */
+  function isWorthWaiting(lag: number, waitedMs: number): boolean {
+    return lag <= 3 || waitedMs < slotMs / 20;
+  }
+
   /** A chain that is shorter but later has been reorganised, and there is nothing to wait for. */
   function awaitHead(endpoint: Endpoint, seen: Sighted): Promise<Head> {
     const isBehind = ({ number, time }: Head) => number < seen.number && time <= seen.time;
-    // One that is far behind will not catch up in a slot, though the next try may reach another.
     const isBehindStill = (head: Head, waitedMs: number) =>
-      isBehind(head) && (seen.number - head.number <= 3 || waitedMs < slotMs / 20);
+      isBehind(head) && isWorthWaiting(seen.number - head.number, waitedMs);
     return catchUp(() => readHead(endpoint), { isBehind: isBehindStill, slotMs, signal });
   }
 
@@ -210,6 +219,14 @@ export function connectRpc({ urls, maxHeadAge, signal, slotMs = 5_000, vet }: Rp
       const head = await withFailover((endpoint) => awaitHead(endpoint, furthest));
       newest = head;
       return head;
+    },
+    awaitInBlock(block, read) {
+      const lag = newest.number - block + 1;
+      return catchUp(read, {
+        isBehind: (found, waitedMs) => !found && lag <= MAX_LAG && isWorthWaiting(lag, waitedMs),
+        slotMs,
+        signal,
+      });
     },
   };
 }

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { isAddressEqual, parseGwei, parseEther as xdai } from "viem";
+import { isAddressEqual, numberToHex, parseGwei, parseEther as xdai } from "viem";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { scriptedBrain } from "../../src/brains/scripted.js";
 import { startRoughChain } from "../../src/networks/local/roughChain.js";
@@ -87,6 +87,40 @@ onFile(
       withdrawals: xdai("0.6"),
       deposits: xdai("10"),
       unexplained: 0n,
+    });
+  },
+);
+
+onFile.for([
+  ["the logs of its shares", (topics: unknown[]) => topics.length === 4],
+  ["all of its logs", () => true],
+] as const)(
+  "a bet in the newest block is found when a lagging node lacks %s, and its receipt",
+  async ([, lags]) => {
+    const it = await setUp({ MAX_DAILY_XDAI: "1.2" });
+    const market = await openMarket(chain);
+    await it.call("GetMarkets()");
+    await it.call(CATCH_UP);
+    const restore = await it.backUp();
+    await it.call(`BuyYes(${market.address}, 1)`);
+    await restore();
+
+    const { number, transactions } = await chain.client.getBlock();
+    let misses = 3;
+    it.proxy.tamper = ({ method, params }, forward) => {
+      if (method === "eth_getTransactionReceipt" && params[0] === transactions[0] && misses-- > 0)
+        return { result: null };
+      const filter = params?.[0] as { toBlock: string; topics: unknown[] };
+      if (method !== "eth_getLogs" || BigInt(filter.toBlock) < number || !lags(filter.topics))
+        return undefined;
+      return forward({ params: [{ ...filter, toBlock: numberToHex(number - 1n) }] });
+    };
+    expect((await it.agent.call(`BuyYes(${market.address}, 0.5)`)).output).toContain(
+      "MAX_DAILY_XDAI",
+    );
+    expect(await it.agent.status()).toMatchObject({
+      positions: [{ cost: xdai("1") }],
+      books: { unexplained: 0n },
     });
   },
 );

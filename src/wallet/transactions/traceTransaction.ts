@@ -29,7 +29,8 @@ export async function describeTransaction(
   { logs, head, sent: given, ...place }: TransactionClues,
 ): Promise<FoundTransaction | undefined> {
   const [receipt, block, indexed] = await Promise.all([
-    readOld(() => getReceipt(rpc, place.hash)),
+    // Only the receipt has all the logs of a new block: a node that lags leaves them out silently.
+    readOld(() => rpc.awaitInBlock(place.block, () => getReceipt(rpc, place.hash))),
     findBlock(rpc, place.block),
     given ??
       readOld(() =>
