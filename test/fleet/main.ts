@@ -23,6 +23,8 @@ const AGENTS = 20;
 const WORKERS = 4;
 /** How often a worker goes for an agent that another is at, beyond what chance brings. */
 const RIVALRY = 0.2;
+/** A waking that takes longer is that of the stalled process. */
+const WAKING_MS = 10_000;
 
 const { values } = parseArgs({
   options: { seed: { type: "string", default: "1" }, wakings: { type: "string", default: "80" } },
@@ -126,6 +128,8 @@ async function storm(): Promise<void> {
     },
   });
   let wanted: Member | undefined;
+  let turning: Promise<void> | undefined;
+  const underWay = new Map<Worker, Promise<unknown>>();
   // Going by work done, and not by the clock, makes a slow machine's run as hard as a fast one's.
   async function reach(share: number): Promise<void> {
     while ((wakings.stopped ?? 0) < share * target) await sleep(100);
@@ -134,10 +138,13 @@ async function storm(): Promise<void> {
   async function work(worker: Worker, index: number): Promise<void> {
     const dice = createDice(seed, "worker", index);
     while (isStorming) {
+      await turning;
       const rival =
         dice.chance(RIVALRY) && named(dice.pick(workers.filter((it) => it !== worker)).agent);
       const member = wanted ?? (rival || dice.pick(leastAsked()));
-      const { outcome, reason } = await worker.wake(member, [order(member, dice)]);
+      const waking = worker.wake(member, [order(member, dice)]);
+      underWay.set(worker, waking);
+      const { outcome, reason } = await waking;
       count(wakings, outcome);
       if (outcome === "stopped" && member === wanted) wanted = undefined;
       if (outcome === "crashed") problems.push(`${worker.process} crashed`);
@@ -150,7 +157,10 @@ async function storm(): Promise<void> {
     for (const round of [1, 2, 3]) {
       await reach(round / 4);
       console.error(`${wakings.stopped} of ${target} wakings`);
-      await turnMarkets(createDice(seed, "markets", round));
+      // A turn moves the clock by days, which on no chain pass between a signature and its broadcast.
+      const lull = Promise.race([Promise.all(underWay.values()), sleep(WAKING_MS)]);
+      turning = lull.then(() => turnMarkets(createDice(seed, "markets", round)));
+      await turning;
     }
   }
   const working = workers.map(work);
