@@ -18,7 +18,7 @@ import { type Attempt, closeNonce, getInFlight } from "./journal.js";
 import { type MendRules, planMending } from "./planMending.js";
 import { readReceipt } from "./readReceipt.js";
 import { fillLostNonce, isInChain, noteIfFinal, undoReorg } from "./reorgs.js";
-import { type LateSettlement, settle } from "./settle.js";
+import { type Settlement, settle } from "./settle.js";
 
 /** How far back a stale balance is recognised. */
 const RECENT_ENTRIES = 8;
@@ -30,7 +30,7 @@ const RECENT_ENTRIES = 8;
  */
 export async function reconcile(
   deps: WalletDeps,
-  onSettled: (settlement: LateSettlement) => void,
+  onSettled: (settlement: Settlement) => void,
 ): Promise<WalletSnapshot> {
   const { rpc, store } = deps;
   for (;;) {
