@@ -73,7 +73,18 @@ class RunCode extends AgentFunction {
 
   format({ logs, value }: { logs: string[]; value: string | null }) {
     const lines = value === null ? logs : [...logs, value];
-    return visible(lines.join("\n")) || "No output. End with a value, or use console.log.";
+    return lines.map(asJson).join("\n") || "No output. End with a value, or use console.log.";
+  }
+}
+
+/** Code may print a stranger's text. In JSON all text is quoted, so none can pose as ours. */
+function asJson(printed: string): string {
+  const text = visible(printed);
+  try {
+    JSON.parse(text);
+    return text;
+  } catch {
+    return JSON.stringify(text);
   }
 }
 

@@ -106,6 +106,8 @@ async function evaluate(
 
 function unwrap({ logs, value, error }: Awaited<ReturnType<typeof evaluate>>) {
   if (error === undefined) return { logs, value };
-  const details = logs.slice(-5).map((line) => `logged: ${toLine(line, 200)}`);
-  throw new TardigradeError(`The code failed: ${toLine(error, 500)}`, { details });
+  // Code may throw or log a stranger's text.
+  const quote = (text: string, limit: number) => JSON.stringify(toLine(text, limit));
+  const details = logs.slice(-5).map((line) => `logged: ${quote(line, 200)}`);
+  throw new TardigradeError(`The code failed: ${quote(error, 500)}`, { details });
 }
