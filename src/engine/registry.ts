@@ -276,7 +276,7 @@ function register(Class: FunctionClass, equip: Equip): Omit<Registered, "isolate
     const schema = schemas.get(Class) ?? toSchema(parameters);
     const example = formatCall(name, toJson(instance.example) as Record<string, unknown>);
     const spec: Registered["spec"] = { name, description, effect, example, schema };
-    if (!(instance.scriptable ?? !callsFetch(Class))) spec.scriptable = false;
+    if (!(instance.scriptable ?? isBuiltIn(Class))) spec.scriptable = false;
     if (every) spec.every = every;
     if (!schemas.has(Class)) checkExample({ instance, spec });
     schemas.set(Class, schema);
@@ -284,12 +284,6 @@ function register(Class: FunctionClass, equip: Equip): Omit<Registered, "isolate
   } catch (cause) {
     throw new UsageError(`Function ${name} is not usable. ${describeError(cause)}`, { cause });
   }
-}
-
-/** The context cannot refuse what a Function fetches by itself. */
-function callsFetch(Class: unknown): boolean {
-  if (typeof Class !== "function") return false;
-  return /\bfetch\(/.test(String(Class)) || callsFetch(Object.getPrototypeOf(Class));
 }
 
 /** A built-in gives way to any other Function of its name. */

@@ -110,6 +110,7 @@ test("a Function that later takes a saved one's name is not run by its timers or
   let harvests = 0;
   class Harvest extends AgentFunction {
     description = "The operator's own.";
+    scriptable = true;
     call = () => ++harvests;
   }
   const { think, open } = await setUp(chain);
