@@ -16,7 +16,8 @@ const LAYERS = [
 const ENGINE_MUST_NOT_IMPORT = /^(viem|openai|kysely)\b|\/(chain|settings|store)\//;
 /** All others go through markets/venue.ts. A local chain has to be Omen itself. */
 const MAY_KNOW_OMEN = /^(markets|networks\/devchain)\//;
-const QUERY = /(?<!\* .*)\b(?:selectFrom|insertInto|updateTable|deleteFrom)\(\s*"(\w+)"/g;
+const QUERY =
+  /(?<!\* .*)\b(?:selectFrom|insertInto|updateTable|deleteFrom|selectRows|appendRow)\(\s*(?:[\w.]+,\s*)?"(\w+)"/g;
 
 const layerOf = (path: string) => LAYERS.indexOf(path.split(/[/.]/)[0] ?? "");
 const problems: string[] = [];

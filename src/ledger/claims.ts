@@ -15,31 +15,29 @@ export type Claim = {
 
 type ClaimKey = Pick<Claim, "function" | "id">;
 
-const claims = defineState<Claim[]>("claims");
+const claims = defineState<Claim[]>("claims", []);
 
 /** Those that are open, oldest first. */
-export async function listClaims(store: Store): Promise<Claim[]> {
-  return (await claims.get(store)) ?? [];
-}
+export const listClaims: (store: Store) => Promise<Claim[]> = claims.get;
 
-export async function getClaim(store: Store, { function: name, id }: ClaimKey): Promise<Claim> {
-  const open = (await listClaims(store)).find((it) => it.function === name && it.id === id);
-  return open ?? { function: name, id, cost: 0n, state: "unknown" };
+export async function getClaim(store: Store, key: ClaimKey): Promise<Claim> {
+  return findClaim(await claims.get(store), key);
 }
 
 /** A claim is open for as long as it has a cost. */
-export async function updateClaim(
+export function updateClaim(
   store: Store,
   key: ClaimKey,
   change: (claim: Claim) => Partial<Claim>,
 ): Promise<void> {
-  await store.transaction(async (store) => {
-    const [open, claim] = [await listClaims(store), await getClaim(store, key)];
-    const index = open.findIndex((it) => it.function === key.function && it.id === key.id);
-    const next = open.toSpliced(index < 0 ? open.length : index, 1, { ...claim, ...change(claim) });
-    await claims.set(
-      store,
-      next.filter(({ cost }) => cost !== 0n),
-    );
+  return claims.update(store, (open) => {
+    const claim = findClaim(open, key);
+    Object.assign(claim, change(claim));
+    return (open.includes(claim) ? open : [...open, claim]).filter(({ cost }) => cost !== 0n);
   });
+}
+
+function findClaim(open: readonly Claim[], { function: name, id }: ClaimKey): Claim {
+  const claim = open.find((it) => it.function === name && it.id === id);
+  return claim ?? { function: name, id, cost: 0n, state: "unknown" };
 }

@@ -18,26 +18,26 @@ export type HeldToken = {
 };
 
 /** One that has been unwound stays, empty: a reorg can bring it back. */
-const holdings = defineState<Record<Address, HeldToken>>("holdings");
+const holdings = defineState<Record<Address, HeldToken>>("holdings", {});
 
 export async function listHeldTokens(store: Store): Promise<HeldToken[]> {
-  return Object.values((await holdings.get(store)) ?? {}).filter(({ amount }) => amount > 0n);
+  return Object.values(await holdings.get(store)).filter(({ amount }) => amount > 0n);
 }
 
 export async function getHeldToken(store: Store, token: Address): Promise<HeldToken> {
-  return (await holdings.get(store))?.[token] ?? { token, function: "", amount: 0n, cost: 0n };
+  return (await holdings.get(store))[token] ?? { token, function: "", amount: 0n, cost: 0n };
 }
 
-export async function updateHeldToken(
+export function updateHeldToken(
   store: Store,
   token: Address,
   change: (held: HeldToken) => Partial<HeldToken>,
 ): Promise<void> {
-  await store.transaction(async (store) => {
+  return holdings.update(store, async (all, store) => {
     const held = await getHeldToken(store, token);
     const next = { ...held, ...change(held) };
     if (next.amount === 0n) next.quote = undefined;
-    await holdings.set(store, { ...(await holdings.get(store)), [token]: next });
+    return { ...all, [token]: next };
   });
 }
 

@@ -1,5 +1,5 @@
 import type { Tables } from "../store/schema.js";
-import { nextId, type Store } from "../store/store.js";
+import { appendRow, nextId, type Store, selectRows } from "../store/store.js";
 import { max } from "../utils/amounts.js";
 
 /** `at` is chain time, in seconds. Money is in wei. */
@@ -55,15 +55,12 @@ export async function findSpan(
   store: Store,
   { waking }: { waking: number },
 ): Promise<{ after: number; until: number } | undefined> {
-  const last = await selectPoints(store).where("waking", "=", waking).executeTakeFirst();
-  if (!last) return undefined;
-  const before = await selectPoints(store)
-    .where("id", "=", last.id - 1)
-    .executeTakeFirst();
-  return { after: before?.at ?? 0, until: last.at };
+  const points = selectPoints(store);
+  const last = await points.where("waking", "=", waking).executeTakeFirst();
+  const before = last && (await points.where("id", "=", last.id - 1).executeTakeFirst());
+  return last && { after: before?.at ?? 0, until: last.at };
 }
 
-/** Call it within a transaction. */
 export async function recordWorth(
   store: Store,
   seen: Record<"netWorth" | "profit" | "sdaiRate" | "costs", bigint> & {
@@ -73,15 +70,11 @@ export async function recordWorth(
 ): Promise<void> {
   const { at, waking = null, netWorth, profit, sdaiRate, costs } = seen;
   const point = { at, waking, netWorth: `${netWorth}`, profit: `${profit}` };
-  const id = await nextId(store, "worth");
-  await store.db
-    .insertInto("worth")
-    .values({ ...point, sdaiRate: `${sdaiRate}`, costs: `${costs}`, agent: store.agent, id })
-    .execute();
+  await appendRow(store, "worth", { ...point, sdaiRate: `${sdaiRate}`, costs: `${costs}` });
 }
 
-function selectPoints({ db, agent }: Store) {
-  return db.selectFrom("worth").selectAll().where("agent", "=", agent).orderBy("id");
+function selectPoints(store: Store) {
+  return selectRows(store, "worth").selectAll().orderBy("id");
 }
 
 function toPoint({ id, at, netWorth, profit, sdaiRate, costs }: Tables["worth"]): WorthPoint {

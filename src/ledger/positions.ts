@@ -1,32 +1,25 @@
-import type { Selectable } from "kysely";
 import type { Address } from "viem";
 import type { Market } from "../store/catalogue.js";
 import { onMarket } from "../store/onMarket.js";
 import { type Page, type Paging, readPage } from "../store/page.js";
 import type { Tables } from "../store/schema.js";
-import type { Store } from "../store/store.js";
+import { type Store, selectRows } from "../store/store.js";
 import { max } from "../utils/amounts.js";
 
 /** Fewer shares than this are what rounding leaves behind: a billionth of an xDAI. */
 export const DUST = 10n ** 9n;
 
+type StoredPosition = Tables["positions"];
+
 /** A position beside what never changes about its market. */
-export type PositionRow = Selectable<Tables["positions"]> & Market;
+export type PositionRow = StoredPosition & Market;
 
 /** The shares that the ledger has in one market, and what they cost. */
 export type Holding = Record<"yes" | "no" | "yesCost" | "noCost", bigint>;
 
 /** All that the ledger has of one market, if it has ever held shares there. */
-export function findPosition(
-  { db, agent }: Store,
-  market: Address,
-): Promise<Selectable<Tables["positions"]> | undefined> {
-  return db
-    .selectFrom("positions")
-    .selectAll()
-    .where("agent", "=", agent)
-    .where("market", "=", market)
-    .executeTakeFirst();
+export function findPosition(store: Store, market: Address): Promise<StoredPosition | undefined> {
+  return selectRows(store, "positions").selectAll().where("market", "=", market).executeTakeFirst();
 }
 
 export async function getHolding(store: Store, market: Address): Promise<Holding> {
@@ -66,13 +59,10 @@ export function moveShares(
 /** Adds a ledger entry to its position. With a `direction` of -1, it is one being taken back. */
 export async function movePosition(
   store: Store,
-  {
-    market,
-    direction,
-    ...entry
-  }: Holding & { market: Address; at: number; returned: bigint; direction: 1n | -1n },
+  entry: Holding & { market: Address; at: number; returned: bigint; direction: 1n | -1n },
 ): Promise<void> {
   const { db, agent } = store;
+  const { market, direction } = entry;
   const row = await findPosition(store, market);
   const plus = (stored: string | undefined, change: bigint) => `${BigInt(stored ?? 0) + change}`;
   const inflow = (amount: bigint) => (amount * direction > 0n ? amount : 0n);
@@ -114,26 +104,19 @@ export async function updatePosition(
   { db, agent }: Store,
   { market, ...changes }: { market: Address; open?: 0; result?: PositionRow["result"] },
 ): Promise<void> {
-  await db
-    .updateTable("positions")
-    .set(changes)
-    .where("agent", "=", agent)
-    .where("market", "=", market)
-    .execute();
+  const update = db.updateTable("positions").set(changes);
+  await update.where("agent", "=", agent).where("market", "=", market).execute();
 }
 
-export async function countOpenPositions({ db, agent }: Store): Promise<number> {
-  const open = db.selectFrom("positions").select("market").where("agent", "=", agent);
-  return (await open.where("open", "=", 1).execute()).length;
+export async function countOpenPositions(store: Store): Promise<number> {
+  const open = selectRows(store, "positions").select("market").where("open", "=", 1);
+  return (await open.execute()).length;
 }
 
 /** Soonest to close first. */
 export function listOpenPositions(store: Store): Promise<PositionRow[]> {
-  return selectPositions(store)
-    .where("open", "=", 1)
-    .orderBy("closesAt")
-    .orderBy("address")
-    .execute();
+  const open = selectPositions(store).where("open", "=", 1);
+  return open.orderBy("closesAt").orderBy("address").execute();
 }
 
 const SUMS = [
@@ -180,10 +163,8 @@ function selectStaked(store: Store, { isOpen, since = 0, market }: StakedFilter)
   return market ? query.where("market", "=", market) : query;
 }
 
-function selectPositions({ db, agent }: Store) {
-  return db
-    .selectFrom("positions")
+function selectPositions(store: Store) {
+  return selectRows(store, "positions")
     .innerJoin("markets", onMarket("positions"))
-    .selectAll(["markets", "positions"])
-    .where("positions.agent", "=", agent);
+    .selectAll(["markets", "positions"]);
 }

@@ -1,7 +1,7 @@
 import { ThinkingCapError } from "../errors.js";
 import { readAll } from "../store/page.js";
 import type { Tables } from "../store/schema.js";
-import { nextId, type Store } from "../store/store.js";
+import { appendRow, type Store, selectRows } from "../store/store.js";
 import { formatXdai, showXdai, sum } from "../utils/amounts.js";
 import { DAY } from "../utils/time.js";
 
@@ -10,7 +10,7 @@ export const FORGIVEN = "(forgiven)";
 /** How far the clocks of two machines on one store may differ. */
 const CLOCK_SKEW_MS = 10 * 60_000;
 
-export type Charge = {
+type Charge = {
   /** A model's name, or a search service's. */
   source: string;
   cost: bigint;
@@ -24,46 +24,23 @@ export async function chargeThinking(
   store: Store,
   { source, cost, waking, inputTokens = 0, cachedTokens = 0, outputTokens = 0 }: Charge,
 ): Promise<void> {
+  const usage = { source, waking: waking ?? null, inputTokens, cachedTokens, outputTokens };
   await store.transaction(async (store) => {
-    const total = (await getTotalThinkingCost(store)) + cost;
-    const id = await nextId(store, "costs");
-    await store.db
-      .insertInto("costs")
-      .values({
-        agent: store.agent,
-        id,
-        at: Date.now(),
-        waking: waking ?? null,
-        source,
-        inputTokens,
-        cachedTokens,
-        outputTokens,
-        cost: `${cost}`,
-        total: `${total}`,
-      })
-      .execute();
+    const total = `${(await getTotalThinkingCost(store)) + cost}`;
+    await appendRow(store, "costs", { ...usage, at: Date.now(), cost: `${cost}`, total });
   });
 }
 
 /** All that thinking has ever cost, paid or not. */
-export async function getTotalThinkingCost({ db, agent }: Store): Promise<bigint> {
-  const last = await db
-    .selectFrom("costs")
-    .select("total")
-    .where("agent", "=", agent)
-    .orderBy("id", "desc")
-    .limit(1)
-    .executeTakeFirst();
-  return BigInt(last?.total ?? 0);
+export async function getTotalThinkingCost(store: Store): Promise<bigint> {
+  const last = selectRows(store, "costs").select("total").orderBy("id", "desc").limit(1);
+  return BigInt((await last.executeTakeFirst())?.total ?? 0);
 }
 
 /** What the operator has written off since a time of the wall clock. */
-export async function getForgiven(
-  { db, agent }: Store,
-  { since }: { since: number },
-): Promise<bigint> {
-  const query = db.selectFrom("costs").select("cost").where("agent", "=", agent);
-  const rows = await query.where("at", ">", since).where("source", "=", FORGIVEN).execute();
+export async function getForgiven(store: Store, { since }: { since: number }): Promise<bigint> {
+  const query = selectRows(store, "costs").select("cost").where("source", "=", FORGIVEN);
+  const rows = await query.where("at", ">", since).execute();
   return -sum(rows.map(({ cost }) => BigInt(cost)));
 }
 
@@ -74,11 +51,9 @@ export async function getThinkingCostToday(store: Store): Promise<bigint> {
 }
 
 /** A charge from the future was booked by a wrong clock, and would count until that day came. */
-function selectToday({ db, agent }: Store) {
-  return db
-    .selectFrom("costs")
+function selectToday(store: Store) {
+  return selectRows(store, "costs")
     .select("cost")
-    .where("agent", "=", agent)
     .where("at", ">", Date.now() - DAY * 1000)
     .where("at", "<=", Date.now() + CLOCK_SKEW_MS)
     .where("source", "!=", FORGIVEN);
@@ -98,22 +73,18 @@ export async function assertCanThink(
 
 /** What `source` was last charged, if that was in the last 24 hours. */
 export async function getLastCharge(store: Store, source: string): Promise<bigint> {
-  const last = await selectToday(store)
-    .where("source", "=", source)
-    .orderBy("at", "desc")
-    .limit(1)
-    .executeTakeFirst();
-  return BigInt(last?.cost ?? 0);
+  const last = selectToday(store).where("source", "=", source).orderBy("at", "desc").limit(1);
+  return BigInt((await last.executeTakeFirst())?.cost ?? 0);
 }
 
 /** The models that have been asked. Nothing else is charged by the token. */
-export async function listModels({ db, agent }: Store): Promise<string[]> {
-  const query = db.selectFrom("costs").select("source").distinct().where("agent", "=", agent);
+export async function listModels(store: Store): Promise<string[]> {
+  const query = selectRows(store, "costs").select("source").distinct();
   return (await query.where("inputTokens", ">", 0).execute()).map(({ source }) => source);
 }
 
 /** Oldest first. */
-export function readCharges({ db, agent }: Store): AsyncGenerator<Tables["costs"]> {
-  const query = db.selectFrom("costs").selectAll().where("agent", "=", agent).orderBy("id");
+export function readCharges(store: Store): AsyncGenerator<Tables["costs"]> {
+  const query = selectRows(store, "costs").selectAll().orderBy("id");
   return readAll((after) => query.where("id", ">", after));
 }

@@ -18,17 +18,18 @@ import {
   lockAgent,
   removeAgent,
 } from "../store/agents.js";
+import { dismissAlerts } from "../store/alerts.js";
 import { writeArchive } from "../store/archive.js";
 import { backUp, backupFolder, findDamage, placeBackup } from "../store/backup.js";
 import { copyAgent } from "../store/copyAgent.js";
 import { isLeased, takeLease, walletName } from "../store/lease.js";
 import { describeLocation, isPostgresUrl } from "../store/location.js";
 import { dropOwnership, findOtherOwner, takeOwnership } from "../store/owners.js";
+import { forgetScope } from "../store/state.js";
 import { openDatabase, type Store, toStore } from "../store/store.js";
 import { getStops, paused, type Stop } from "../wallet/stops.js";
 import { restored } from "../wallet/transactions/gap.js";
 import { findLastHolder, keepStops, type LastHolder, readStops } from "./carryStops.js";
-import { forgetWallet } from "./forgetWallet.js";
 import { listMissingForecasters, type MissingForecaster } from "./missingForecasters.js";
 import { openBackup } from "./openBackup.js";
 import { type Move, planRestore, type RestoreMode } from "./planRestore.js";
@@ -173,7 +174,8 @@ async function putBack(
   if (replaces?.lived && replaces.network === "gnosis")
     await takeOwnership({ ...store, address: replaces.address });
   if (mode === "new-wallet") {
-    await forgetWallet(store);
+    await forgetScope(store, "wallet");
+    await dismissAlerts(store);
     // Records, and so trust, count only among the markets in which they were earned.
     if (!followsChain(saved.network) || !followsChain(to.network)) await forgetChain(store);
   }

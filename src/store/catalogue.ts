@@ -1,14 +1,13 @@
-import type { Selectable } from "kysely";
 import type { Address } from "viem";
 import { inChunks } from "../utils/inChunks.js";
 import type { Tables } from "./schema.js";
-import type { Store } from "./store.js";
+import { type Store, selectRows } from "./store.js";
 
 /** What never changes about a market. Only the chain's own logs put one in the catalogue. */
-export type Market = Selectable<Tables["markets"]>;
+export type Market = Tables["markets"];
 
-function selectMarkets({ db, agent }: Store) {
-  return db.selectFrom("markets").selectAll("markets").where("markets.agent", "=", agent);
+function selectMarkets(store: Store) {
+  return selectRows(store, "markets").selectAll();
 }
 
 /** By its address or its handle. */
@@ -59,8 +58,7 @@ export function listUnrecorded(
   store: Store,
   { since }: { since: number },
 ): Promise<Pick<Market, "address" | "block" | "collateral">[]> {
-  return selectMarkets(store)
-    .clearSelect()
+  return selectRows(store, "markets")
     .select(["address", "block", "collateral"])
     .leftJoin("pastMarkets", (join) =>
       join.onRef("pastMarkets.agent", "=", "markets.agent").onRef("market", "=", "address"),

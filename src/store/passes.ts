@@ -2,7 +2,7 @@ import type { Address } from "viem";
 import { inChunks } from "../utils/inChunks.js";
 import { DAY } from "../utils/time.js";
 import type { Tables } from "./schema.js";
-import type { Store } from "./store.js";
+import { type Store, selectRows } from "./store.js";
 
 type Reasoned = { reason: (typeof REASONS)[number] };
 export type StoredPass = Omit<Tables["passes"], "agent"> & Reasoned;
@@ -40,15 +40,13 @@ export async function countPasses(
   store: Store,
   { since }: { since: number },
 ): Promise<(Pick<StoredPass, "reason" | "name"> & { markets: number })[]> {
-  const rows = await store.db
-    .selectFrom("passes")
+  const rows = await selectRows(store, "passes")
     .leftJoin("positions", (join) =>
       join
         .onRef("positions.agent", "=", "passes.agent")
         .onRef("positions.market", "=", "passes.market"),
     )
     .select(({ fn }) => ["reason", "name", fn.countAll().as("markets")])
-    .where("passes.agent", "=", store.agent)
     .where("at", ">", since)
     .where("positions.market", "is", null)
     .groupBy(["reason", "name"])
@@ -87,6 +85,6 @@ export async function savePasses(
   });
 }
 
-function selectPasses({ db, agent }: Store) {
-  return db.selectFrom("passes").selectAll().where("agent", "=", agent).$narrowType<Reasoned>();
+function selectPasses(store: Store) {
+  return selectRows(store, "passes").selectAll().$narrowType<Reasoned>();
 }

@@ -1,5 +1,12 @@
 import { existsSync } from "node:fs";
-import { CamelCasePlugin, type Dialect, Kysely, sql } from "kysely";
+import {
+  CamelCasePlugin,
+  type Dialect,
+  type Insertable,
+  Kysely,
+  type SelectQueryBuilder,
+  sql,
+} from "kysely";
 import type { Address } from "viem";
 import { TardigradeError, UsageError } from "../errors.js";
 import { closeOnError } from "../utils/closeOnError.js";
@@ -125,18 +132,39 @@ export function toStore(
   return store;
 }
 
-type NumberedTable = {
-  [name in keyof Tables]: Tables[name] extends { id: number } ? name : never;
+type TableWith<columns> = {
+  [name in keyof Tables]: Tables[name] extends columns ? name : never;
 }[keyof Tables];
+type OwnedTable = TableWith<{ agent: string }>;
+type NumberedTable = TableWith<{ agent: string; id: number }>;
+
+/**
+ * Starts a query of this agent's rows in `table`.
+ *
+ * @example
+ * selectRows(store, "alerts").selectAll().where("active", "=", 1).execute()
+ */
+export function selectRows<table extends OwnedTable>({ db, agent }: Store, table: table) {
+  const query = db.selectFrom(table as OwnedTable).where(sql.ref(`${table}.agent`), "=", agent);
+  return query as unknown as SelectQueryBuilder<Tables, table, object>;
+}
 
 /** The id for this agent's next row in `table`. Call it within a transaction. */
 export async function nextId(store: Store, table: NumberedTable): Promise<number> {
-  const last = await store.db
-    .selectFrom(table)
-    .select("id")
-    .where("agent", "=", store.agent)
-    .orderBy("id", "desc")
-    .limit(1)
-    .executeTakeFirst();
-  return (last?.id ?? 0) + 1;
+  const query = selectRows(store, table).select("id").orderBy("id", "desc");
+  return ((await query.limit(1).executeTakeFirst())?.id ?? 0) + 1;
+}
+
+/** Adds a row under this agent's next id, and returns that. */
+export function appendRow<table extends NumberedTable>(
+  store: Store,
+  table: table,
+  row: Omit<Insertable<Tables[table]>, "agent" | "id">,
+): Promise<number> {
+  return store.transaction(async (store) => {
+    const id = await nextId(store, table);
+    const insert = store.db.insertInto(table);
+    await insert.values({ ...row, agent: store.agent, id } as never).execute();
+    return id;
+  });
 }
