@@ -71,8 +71,14 @@ async function awaitLanding(
   let seen = await rpc.getHead();
   const arrivesAt = Date.now() + PROPAGATION_MS;
   const until = arrivesAt + limits.RECEIPT_SECONDS * 1000;
-  const fits = ({ time, baseFee }: Head) =>
-    time * 1000 >= arrivesAt && orders.every((it) => baseFee <= it.transaction.maxFeePerGas);
+  const nextBlock = seen.number + 1;
+
+  function fits({ number, time, baseFee }: Head): boolean {
+    // A block that is seen before its own time shows that the clock is behind, by no telling how
+    // much. The slot of the next one may then have begun already.
+    if (number === nextBlock && time * 1000 > Date.now()) return false;
+    return time * 1000 >= arrivesAt && orders.every((it) => baseFee <= it.transaction.maxFeePerGas);
+  }
 
   async function readNext(): Promise<Head | undefined> {
     const [head, number] = [await rpc.getHead(), seen.number + 1];

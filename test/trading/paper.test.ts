@@ -1,6 +1,6 @@
 import { sql } from "kysely";
 import { parseEther } from "viem";
-import { beforeEach, expect, test } from "vitest";
+import { beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { wxdaiAbi } from "../../src/chain/abis.js";
 import { contracts } from "../../src/chain/gnosis.js";
 import { AgentFunction, type Context, loadSettings } from "../../src/index.js";
@@ -58,6 +58,28 @@ test("a buy that a rival has beaten fails, as the live one does, and pays its ga
     expect(failed?.gas).toBeGreaterThan(0n);
   }
 });
+
+test.for([
+  { clock: "right", seenAfter: 5.2, landsAfter: 5 },
+  { clock: "behind", seenAfter: 2.2, landsAfter: 10 },
+])(
+  "an order lands after $landsAfter s if the next block shows the clock to be $clock",
+  async (it) => {
+    const market = await openMarket(chain);
+    const twin = await createTwin(chain, { network: "paper" });
+    const agent = await twin.open();
+    await chain.client.setBlockTimestampInterval({ interval: 5 });
+    await chain.client.mine({ blocks: 1, interval: 0 });
+    const start = await chain.now();
+    // If the clock is three seconds behind, the next slot begins before the order can arrive.
+    const clock = vi.spyOn(Date, "now").mockReturnValue((start + 1.9) * 1000);
+    onTestFinished(() => clock.mockRestore());
+    twin.beforeBlock = async () => clock.mockReturnValue((start + it.seenAfter) * 1000);
+    await agent.call(`BuyYes(${market.address}, 0.5)`);
+    const [first] = (await twin.readLedger()).filter(({ hash }) => hash);
+    expect(first?.at).toBe(start + it.landsAfter);
+  },
+);
 
 test("a fill that is cut off between its writes leaves no trace, and the next is booked once", async () => {
   const market = await openMarket(chain);

@@ -47,6 +47,8 @@ export async function createTwin(
   const mine = () =>
     inTurn(async () => {
       await client.setAutomine(false);
+      // These chains run ahead of the clock, so a paper order lets the first block pass.
+      if (network === "paper") await cheat(client, "evm_mine");
       await twin.beforeBlock?.();
       await cheat(client, "evm_mine");
       await client.setAutomine(true);
