@@ -4,7 +4,7 @@ import { withoutChannels } from "../../operator/alerts/channels.js";
 import type { Runtime } from "../../runtime.js";
 import { closeOnError } from "../../utils/closeOnError.js";
 import { copyToMemory } from "../agentStore.js";
-import { serveRpc } from "../devchain/serveRpc.js";
+import { serveWorld } from "../devchain/serveWorld.js";
 import { impersonate } from "./impersonate.js";
 import { startFork } from "./startFork.js";
 
@@ -24,14 +24,8 @@ export async function toDryRun(real: Placed): Promise<Placed> {
     return closeOnError(chain.close, async () => {
       const upstream = connectRpc({ ...chain, urls: chain.rpcUrls });
       const fork = await startFork(upstream, { block: await upstream.getHead() });
-      const server = await serveRpc((request) => translate(fork, request));
-      return {
-        rpcUrls: [server.url],
-        close() {
-          server.stop();
-          return fork.stop().finally(chain.close);
-        },
-      };
+      const world = await serveWorld(translate(fork), { name: "dry run" });
+      return { rpcUrls: [world.url], close: () => world.close().finally(chain.close) };
     });
   }
 

@@ -1,27 +1,21 @@
-import type { Hash } from "viem";
 import { findRpcReply, type Head, type Rpc } from "../../chain/rpc.js";
 import { describeError, TransientError } from "../../errors.js";
 import { closeOnError } from "../../utils/closeOnError.js";
 import { type Anvil, startAnvil } from "../devchain/anvil.js";
-import { type ChainClient, createChainClient } from "../devchain/chainClient.js";
+import { type ChainClient, cheat, createChainClient } from "../devchain/chainClient.js";
 import { detachClock } from "../devchain/clock.js";
 import {
+  forwardRpc,
   isRead,
   type RpcReply,
   type RpcRequest,
   rpcError,
   serveRpc,
 } from "../devchain/serveRpc.js";
-import { awaitMined } from "../local/chainState.js";
+import { awaitMined, type WorldChain } from "../devchain/serveWorld.js";
 
 /** An anvil on top of one upstream block. Each of its own comes a second after the last. */
-export type Fork = Anvil & {
-  client: ChainClient;
-  /** Mines an empty block. */
-  mine(): Promise<void>;
-  /** The block of a transaction just sent, or `undefined` if it was dropped for its nonce. */
-  awaitMined(hash: Hash): Promise<Hash | undefined>;
-};
+export type Fork = Anvil & WorldChain & { client: ChainClient; mineEmpty(): Promise<void> };
 
 /**
  * Anvil reaches the upstream through a loopback gate. So only reads get there, and the upstream's
@@ -42,7 +36,8 @@ export async function startFork(upstream: Rpc, { block }: { block: Head }): Prom
         ...["--base-fee", `${block.baseFee}`, "--accounts", "0", "--no-rate-limit"],
       ],
     });
-    const client = createChainClient(anvil.url);
+    const { url } = anvil;
+    const client = createChainClient(url);
     if ((await client.getBlock()).hash !== block.hash)
       throw new TransientError(
         `Block ${block.number} was reorganised as it was forked. Try again.`,
@@ -53,18 +48,12 @@ export async function startFork(upstream: Rpc, { block }: { block: Head }): Prom
     await client.setNextBlockTimestamp({ timestamp: BigInt(block.time + 1) });
 
     return {
-      url: anvil.url,
+      url,
       client,
       stop,
-      async mine() {
-        await client.request({ method: "evm_mine", params: undefined });
-        await holdBaseFee();
-      },
-      async awaitMined(hash) {
-        const mined = await awaitMined(client, hash);
-        await holdBaseFee();
-        return mined?.blockHash;
-      },
+      forward: (request) => forwardRpc(url, request),
+      mineEmpty: () => cheat(client, "evm_mine").then(holdBaseFee),
+      awaitMined: (hash) => awaitMined(client, hash).finally(holdBaseFee),
     };
   });
 }

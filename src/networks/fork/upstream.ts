@@ -1,6 +1,6 @@
 import { contracts } from "../../chain/gnosis.js";
 import { connectRpc, findRpcReply, type Head, type Rpc } from "../../chain/rpc.js";
-import { describeError, TardigradeError, TransientError } from "../../errors.js";
+import { describeError, TardigradeError, TransientError, UsageError } from "../../errors.js";
 
 /** The chain that a fork is made of. */
 export type Upstream = { rpc: Rpc; head: Head };
@@ -19,6 +19,15 @@ export async function findUpstream(urls: readonly string[]): Promise<Upstream> {
   throw new TransientError("No RPC can be forked. Check RPC_URL, or add a second one to it.", {
     details,
   });
+}
+
+/** The block that `FORK_BLOCK` names, or without one the newest. */
+export async function findPinnedBlock(upstream: Upstream, pin: number | undefined): Promise<Head> {
+  const block = pin === undefined ? upstream.head : await findForkableBlock(upstream, pin);
+  if (block) return block;
+  throw new UsageError(
+    `The RPC cannot serve FORK_BLOCK ${pin}: its newest block is ${upstream.head.number}, and old ones take an archive node. Change FORK_BLOCK or RPC_URL.`,
+  );
 }
 
 /**

@@ -1,41 +1,28 @@
-import type { Address, Hex } from "viem";
-import { describeError, TardigradeError } from "../../errors.js";
+import type { Address } from "viem";
 import { ONE } from "../../utils/amounts.js";
 import { closeOnError } from "../../utils/closeOnError.js";
 import { DAY, HOUR } from "../../utils/time.js";
-import { startAnvil } from "../devchain/anvil.js";
-import { connectChain, type LocalChain, startLocalChain } from "../devchain/localChain.js";
+import { type LocalChain, startLocalChain } from "../devchain/localChain.js";
 import { createBatchMiner, createMiner } from "../devchain/miner.js";
+import { forwardRpc } from "../devchain/serveRpc.js";
 import {
-  forwardRpc,
-  isRead,
-  type RpcReply,
-  type RpcRequest,
-  rpcError,
-  serveRpc,
-} from "../devchain/serveRpc.js";
+  awaitMined,
+  type ServedWorld,
+  serveWorld,
+  type WorldChain,
+} from "../devchain/serveWorld.js";
 import { createTimeline, type PlannedMarket } from "../timeline.js";
 import { FIRST_MORNING, indexesOf, morningOf, PAST_DAYS } from "./calendar.js";
-import { awaitMined, dumpChain, restoreChain } from "./chainState.js";
+import { dumpChain, restoreChain } from "./chainState.js";
 import { planMarkets, type Seed, toPlanned } from "./generateMarket.js";
 import { drawPatterns, generatePlanted } from "./patterns.js";
-import {
-  type Checkpoint,
-  damagedWorld,
-  readWorld,
-  type SavedWorld,
-  writeCheckpoint,
-  writeRecent,
-} from "./worldFiles.js";
+import { type Checkpoint, readWorld, writeCheckpoint, writeRecent } from "./worldFiles.js";
 
-export type LocalWorld = {
-  /** Standard JSON-RPC. Whatever it tells is already on disk. */
-  url: string;
+export type LocalWorld = Pick<ServedWorld, "url" | "close"> & {
   /** Moves on one day: answers the markets that close, opens new ones, and saves. */
   advance(): Promise<void>;
   /** Moves on to a chain time within the day, and saves. */
   travelTo(time: number): Promise<void>;
-  close(): Promise<void>;
 };
 
 type LocalWorldOptions = {
@@ -59,24 +46,11 @@ export async function openLocalWorld(options: LocalWorldOptions): Promise<LocalW
   const { directory, address, seed = 1, readOnly = false } = options;
   const saved = await readWorld(directory);
   const chain = saved
-    ? await resume(directory, saved)
+    ? await restoreChain(directory, saved)
     : await startLocalChain({ timestamp: GENESIS });
   const { client } = chain;
   let calendar: Calendar = saved?.checkpoint ?? { seed, genesis: GENESIS, day: 0, unanswered: [] };
   let recent = saved?.recent ?? [];
-
-  let queue: Promise<unknown> = Promise.resolve();
-  let failure: Error | undefined;
-  /** One task at a time. After a failure the chain may be ahead of the disk, so it says no more. */
-  function inTurn<T>(task: () => Promise<T>): Promise<T> {
-    const result = queue.then(() => (failure ? Promise.reject(failure) : task()));
-    queue = result.catch((error) => {
-      failure ??= new TardigradeError(
-        `The local world stopped, and will go on from its last save in the next run: ${describeError(error)}`,
-      );
-    });
-    return result;
-  }
 
   async function save(): Promise<void> {
     if (readOnly) return;
@@ -84,21 +58,11 @@ export async function openLocalWorld(options: LocalWorldOptions): Promise<LocalW
     recent = [];
   }
 
-  async function send(request: RpcRequest): Promise<RpcReply> {
-    const reply = await forwardRpc(chain.url, request);
-    if ("error" in reply) return reply;
-    const block = await awaitMined(client, reply.result as Hex);
-    if (!block) return rpcError(-32003, "nonce too high");
-    recent.push({ raw: request.params[0] as Hex, ...block });
-    if (!readOnly) await writeRecent(directory, recent);
-    return reply;
-  }
-
-  async function handle(request: RpcRequest): Promise<RpcReply> {
-    if (request.method === "eth_sendRawTransaction") return inTurn(() => send(request));
-    if (isRead(request.method)) return inTurn(() => forwardRpc(chain.url, request));
-    return rpcError(-32601, `The method ${request.method} does not exist in the local world.`);
-  }
+  const worldChain: WorldChain = {
+    forward: (request) => forwardRpc(chain.url, request),
+    awaitMined: (hash) => awaitMined(client, hash),
+    stop: chain.stop,
+  };
 
   return closeOnError(chain.stop, async () => {
     if (!saved) {
@@ -107,35 +71,28 @@ export async function openLocalWorld(options: LocalWorldOptions): Promise<LocalW
       calendar = await playDay(chain, calendar);
       await save();
     }
-    const server = await serveRpc(handle);
+    const { url, change, close } = await serveWorld(worldChain, {
+      name: "local world",
+      async save(transaction) {
+        recent.push(transaction);
+        if (!readOnly) await writeRecent(directory, recent);
+      },
+    });
     return {
-      url: server.url,
+      url,
       advance: () =>
-        inTurn(async () => {
+        change(async () => {
           calendar = await playDay(chain, { ...calendar, day: calendar.day + 1 });
           await save();
         }),
-      travelTo: (time) => inTurn(() => chain.travelTo(time).then(save)),
+      travelTo: (time) => change(() => chain.travelTo(time).then(save)),
       async close() {
-        server.stop();
         // All is on disk already. A checkpoint only spares the next start from mining it again.
-        await inTurn(async () => recent.length > 0 && save()).catch(() => {});
-        await chain.stop();
+        await change(async () => recent.length > 0 && save()).catch(() => {});
+        await close();
       },
     };
   });
-}
-
-async function resume(directory: string, saved: SavedWorld): Promise<LocalChain> {
-  const args = ["--timestamp", `${saved.checkpoint.genesis}`, "--no-request-size-limit"];
-  const chain = connectChain(await startAnvil({ args }));
-  try {
-    await restoreChain(chain.client, saved);
-    return chain;
-  } catch (error) {
-    await chain.stop();
-    throw damagedWorld(directory, describeError(error));
-  }
 }
 
 /** Brings a new chain to the first morning. Each day is one block, which answers the day before. */

@@ -1,4 +1,4 @@
-import { mkdir, open, readFile, rename, rm } from "node:fs/promises";
+import { mkdir, open, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { type Address, type Hex, isAddress, isHex } from "viem";
@@ -107,18 +107,10 @@ async function read<T>(
 /** All or nothing, a power cut included. Gzip's checksum shows any later damage. */
 async function write(path: string, value: unknown): Promise<void> {
   await mkdir(dirname(path), { recursive: true });
-  await flush(`${path}.tmp`, gzipSync(JSON.stringify(value), { level: 1 }));
+  await writeFile(`${path}.tmp`, gzipSync(JSON.stringify(value), { level: 1 }), { flush: true });
   await rename(`${path}.tmp`, path);
   // The rename lasts only once its folder is flushed, which Windows has no way to do.
-  if (process.platform !== "win32") await flush(dirname(path));
-}
-
-async function flush(path: string, content?: Buffer): Promise<void> {
-  const file = await open(path, content ? "w" : "r");
-  try {
-    if (content) await file.writeFile(content);
-    await file.sync();
-  } finally {
-    await file.close();
-  }
+  if (process.platform === "win32") return;
+  const folder = await open(dirname(path));
+  await folder.sync().finally(() => folder.close());
 }

@@ -8,7 +8,7 @@ import { type LiveMarket, readMarkets } from "../../markets/venue.js";
 import { openAgentStore } from "../../networks/agentStore.js";
 import { type PlannedAnswer, WORLD } from "../../networks/devchain/miner.js";
 import { startFork } from "../../networks/fork/startFork.js";
-import { findForkableBlock, findUpstream } from "../../networks/fork/upstream.js";
+import { findPinnedBlock, findUpstream } from "../../networks/fork/upstream.js";
 import type { Settings } from "../../settings/load.js";
 import { seededRandom } from "../../utils/random.js";
 import type { Scenario } from "./scenario.js";
@@ -19,12 +19,7 @@ export async function readForkScenario(settings: Settings): Promise<(seed: numbe
   if (RPC_URL.length === 0)
     throw new UsageError("--fork needs RPC_URL, the address of a Gnosis Chain node.");
   const upstream = await findUpstream(RPC_URL);
-  const block =
-    FORK_BLOCK === undefined ? upstream.head : await findForkableBlock(upstream, FORK_BLOCK);
-  if (!block)
-    throw new UsageError(
-      `The RPC cannot serve FORK_BLOCK ${FORK_BLOCK}: its newest block is ${upstream.head.number}, and old ones take an archive node.`,
-    );
+  const block = await findPinnedBlock(upstream, FORK_BLOCK);
   const start = () => startFork(upstream.rpc, { block });
 
   const fork = await start();
