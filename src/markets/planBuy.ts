@@ -39,7 +39,8 @@ export function planBuy(
   const steps: TransactionStep[] = [
     { type: "buy", market: address, collateral, index, amount, minShares },
   ];
-  if (allowance !== amount)
+  // A reorg may revive a buy that reverted. If its retry shares its approval, only one can be paid.
+  if (allowance < amount)
     steps.unshift({ type: "approve", token: collateral, spender: address, amount });
 
   const most = worth(largestBuy(pool, { outcome, impact: rules.MAX_PRICE_IMPACT }), rate);

@@ -2,14 +2,19 @@ import { worth } from "../chain/snapshot.js";
 import type { Outcome } from "../context.js";
 import { RevertedError } from "../errors.js";
 import { type Pool, quoteBuy } from "../markets/pool.js";
-import { ONE, scale } from "../utils/amounts.js";
+import { min, ONE, scale } from "../utils/amounts.js";
 import { edgeOn, type Opinion } from "./belief.js";
 import { earnStake, suggestStake } from "./earnedStake.js";
 import { explainFailure, explainNoEdge, explainNoStake, type Pass } from "./passes.js";
 import type { SizingInputs } from "./stakes.js";
 
 /** A market, and what the forecasters that may stake think of it. */
-export type Lead<market, opinion> = { market: market; opinions: readonly opinion[] };
+export type Lead<market, opinion> = {
+  market: market;
+  opinions: readonly opinion[];
+  /** The stake of a buy here that was beaten. A retry stays within it, and so within its approval. */
+  beaten?: bigint;
+};
 
 /** A bet that has been earned. `stake` is in wei, and `opinion` is the one that weighed most. */
 export type Order<market, opinion> = {
@@ -71,7 +76,7 @@ export async function placeEarnedBets<market extends Ranked, opinion extends Opi
     return allows(order) ? order : { reason: "limit", name: "FUNCTIONS" };
   }
 
-  async function bet(lead: Lead<market, opinion>, isRetry = false): Promise<Pass | undefined> {
+  async function bet(lead: Lead<market, opinion>): Promise<Pass | undefined> {
     if (failures.length === MAX_FAILURES) return { ...(failures.at(-1) as Pass), detail: UNTRIED };
     let order = await plan(lead);
     // While the last bet was being mined, others may have moved this price.
@@ -83,7 +88,7 @@ export async function placeEarnedBets<market extends Ranked, opinion extends Opi
     hasWaited = true;
     await record?.(order, fill);
     const isBeaten = fill.status === "rejected" && fill.reason instanceof RevertedError;
-    if (isBeaten && broker.reread && !isRetry) return bet(lead, true);
+    if (isBeaten && broker.reread && !lead.beaten) return bet({ ...lead, beaten: order.stake });
     failures = fill.status === "rejected" ? [...failures, explainFailure(fill.reason)] : [];
     return failures.at(-1);
   }
@@ -113,12 +118,13 @@ export function weigh<lead extends Lead<Ranked, Opinion>>(leads: readonly lead[]
 }
 
 function size<market, opinion extends Opinion>(
-  { market, opinions }: Lead<market, opinion>,
+  { market, opinions, beaten }: Lead<market, opinion>,
   inputs: SizingInputs,
 ): Order<market, opinion> | undefined {
   const earned = earnStake(inputs, opinions);
   if (!earned) return undefined;
-  const stake = suggestStake(inputs, earned);
+  const suggested = suggestStake(inputs, earned);
+  const stake = min(suggested, beaten ?? suggested);
   if (stake <= 0n) return undefined;
   const { outcome, probability, lead: opinion } = earned;
   const { pool, rate } = inputs.market;

@@ -1,7 +1,9 @@
 import { erc20Abi, type Hex, serializeTransaction, parseEther as xdai } from "viem";
 import { expect, test } from "vitest";
+import { wxdaiAbi } from "../../src/chain/abis.js";
 import { SETTLED } from "../../src/chain/depth.js";
 import { contracts } from "../../src/chain/gnosis.js";
+import { writeAs } from "../../src/networks/devchain/chainClient.js";
 import { detachClock } from "../../src/networks/devchain/clock.js";
 import { paused } from "../../src/wallet/stops.js";
 import { openMarket } from "../support/agent.js";
@@ -174,4 +176,35 @@ test("neither is signed if the price ran away while the wrap was mined", async (
   });
   expect((await buy()).output).toContain("MAX_SLIPPAGE");
   expect(await rows()).toEqual([]);
+});
+
+test("a reorg that revives a beaten buy does not also land its retry", async () => {
+  const { agent, address, market, proxy, buy, journal } = await setUpBet();
+  // As with a watcher's float, there is wxDAI for both, and no wrap takes nonce 0.
+  const gift = { from: STRANGER, to: contracts.wxdai };
+  await chain.fund(STRANGER, xdai("3"));
+  await writeAs(chain.client, { ...gift, abi: wxdaiAbi, functionName: "deposit", value: xdai("2") });
+  const args = [address, xdai("2")];
+  await writeAs(chain.client, { ...gift, abi: erc20Abi, functionName: "transfer", args });
+  const before = await chain.snapshot();
+  proxy.tamper = onBroadcast(async ({ nonce }) => {
+    if (nonce === 1) await chain.trade(market, { outcome: "yes", amount: xdai("1") });
+    return undefined;
+  });
+  expect((await buy()).output).toContain("reverted");
+  proxy.tamper = undefined;
+  expect((await agent.call(`BuyYes(${market.address}, 0.4)`)).ok).toBe(true);
+
+  // The rival's trade is not in the new chain.
+  await chain.revert(before);
+  await chain.travel(30);
+  for (const { raw } of await journal())
+    await chain.client.sendRawTransactionSync({
+      serializedTransaction: raw,
+      throwOnReceiptRevert: false,
+    });
+  await agent.call("RedeemWinningBets()");
+  const { positions, books } = await agent.status();
+  expect(positions).toMatchObject([{ cost: xdai("0.5") }]);
+  expect(books.unexplained).toBe(0n);
 });
