@@ -39,7 +39,7 @@ export function createEndpoint(
   address: string,
   { signal, patienceMs = 10_000 }: EndpointOptions,
 ): Endpoint {
-  const { url, headers } = splitLogin(address);
+  const { url, headers } = splitLogin(address.replace(/^ws/i, "http"));
   const exchange = (calls: readonly EndpointRequest[]) =>
     isSocketUrl(address)
       ? callBySocket(calls, { url: address, signal })

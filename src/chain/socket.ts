@@ -1,5 +1,6 @@
 import { RpcReplyError, TransientError } from "../errors.js";
 import { nap } from "../utils/nap.js";
+import { needsProxy } from "../utils/proxy.js";
 import { type CallOutcome, type EndpointRequest, TIMEOUT_MS } from "./postCalls.js";
 import { rpcFault } from "./rpcFault.js";
 
@@ -12,8 +13,9 @@ type Socket = Awaited<ReturnType<typeof connect>>;
 /** By URL. Calls and the subscription share one. */
 const sockets = new Map<string, { opening: Promise<Socket>; users: number }>();
 
+/** Not behind a proxy, which viem's sockets cannot take: there the same address is asked over HTTP. */
 export function isSocketUrl(url: string): boolean {
-  return /^wss?:/i.test(url);
+  return /^wss?:/i.test(url) && !needsProxy(new URL(url));
 }
 
 /** As `postCalls`, over a WebSocket. viem's errors quote the URL, which may hold a key, so none is passed on. */

@@ -59,6 +59,18 @@ function findProxies(input: string | URL | Request): Proxies | undefined {
   return isLoopback(url) ? undefined : readProxies();
 }
 
+/** Whether `url` may be reached only by a proxy. A bad setting counts, so that a request reports it. */
+export function needsProxy(url: URL): boolean {
+  const isNamed = (host: string) =>
+    host === "*" || `.${url.hostname}`.endsWith(host.toLowerCase().replace(/^\*?\.?/, "."));
+  try {
+    const proxies = findProxies(url);
+    return proxies !== undefined && !proxies.noProxy.match(/[^\s,]+/g)?.some(isNamed);
+  } catch {
+    return true;
+  }
+}
+
 /** A proxy would take these for its own machine. Every chain that we start is at one. */
 export function isLoopback({ hostname }: URL): boolean {
   return /^(127(\.\d+){3}|0\.0\.0\.0|\[::1\]|(.+\.)?localhost\.?)$/.test(hostname);

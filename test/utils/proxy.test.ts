@@ -7,6 +7,7 @@ import { text } from "node:stream/consumers";
 import { createServer as createTlsServer } from "node:tls";
 import { afterEach, beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { connectRpc } from "../../src/chain/rpc.js";
+import { isSocketUrl } from "../../src/chain/socket.js";
 import { request } from "../../src/operator/alerts/channels.js";
 import { fetchPage } from "../../src/research/fetchPage.js";
 import { requestByProxy } from "../../src/research/requestPage.js";
@@ -87,6 +88,20 @@ test("so do a waking's RPC, model and subgraph", async () => {
   expect((await (await open()).wake()).outcome).toBe("stopped");
   const toHost = (text: string) => new URL(text.replace("POST ", "")).host;
   expect(new Set(asked.map(toHost))).toEqual(new Set(Object.values(urls).map(toHost)));
+});
+
+test("a WebSocket RPC is asked over HTTP through the proxy, unless NO_PROXY names it", async () => {
+  const { asked } = await startProxy();
+  const url = chain.url.replace("http://127.0.0.1", "ws://rpc.service.test");
+  await connectRpc({ urls: [url] }).getHead();
+  expect(asked).toContain(`POST ${url.replace("ws:", "http:")}/`);
+
+  const usesSocketWith = (noProxy: string) => {
+    vi.stubEnv("NO_PROXY", noProxy);
+    return isSocketUrl(url);
+  };
+  const naming = ["*", "rpc.service.test", "other.test, service.test", ".Service.test"];
+  expect([...naming, "", "vice.test", "other.test,"].filter(usesSocketWith)).toEqual(naming);
 });
 
 test("loopback, the hosts in NO_PROXY and the process's own fetch go direct", async () => {

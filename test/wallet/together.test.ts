@@ -183,7 +183,12 @@ test("a reorg that revives a beaten buy does not also land its retry", async () 
   // As with a watcher's float, there is wxDAI for both, and no wrap takes nonce 0.
   const gift = { from: STRANGER, to: contracts.wxdai };
   await chain.fund(STRANGER, xdai("3"));
-  await writeAs(chain.client, { ...gift, abi: wxdaiAbi, functionName: "deposit", value: xdai("2") });
+  await writeAs(chain.client, {
+    ...gift,
+    abi: wxdaiAbi,
+    functionName: "deposit",
+    value: xdai("2"),
+  });
   const args = [address, xdai("2")];
   await writeAs(chain.client, { ...gift, abi: erc20Abi, functionName: "transfer", args });
   const before = await chain.snapshot();
