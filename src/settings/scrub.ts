@@ -1,3 +1,4 @@
+import { unescape as percentDecode } from "node:querystring";
 import { getOwnSettings, type Settings } from "./load.js";
 import { SETTING_ROWS } from "./table.js";
 
@@ -84,25 +85,15 @@ function findDatabaseSecrets(url: string): string[] {
 }
 
 function findEncodings(secret: string): string[] {
-  const plain = decode(secret);
-  const base64 = Buffer.from(plain).toString("base64").replace(/=+$/, "");
-  const encode = (text: string) => [
+  return [secret, percentDecode(secret)].flatMap((text) => [
     text,
     encodeURI(text),
     encodeURIComponent(text),
     new URLSearchParams({ "": text }).toString().slice(1),
     JSON.stringify(text).slice(1, -1),
     JSON.stringify(text).slice(1, -1).replaceAll("/", "\\/"),
-  ];
-  return [...encode(secret), ...encode(plain), base64];
-}
-
-function decode(text: string): string {
-  try {
-    return decodeURIComponent(text);
-  } catch {
-    return text;
-  }
+    Buffer.from(text).toString("base64").replace(/=+$/, ""),
+  ]);
 }
 
 function isLong(text: string): boolean {

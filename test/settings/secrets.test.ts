@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { parseSettings } from "../../src/settings/load.js";
 import { createScrubber } from "../../src/settings/scrub.js";
+import { splitLogin } from "../../src/utils/splitLogin.js";
 
 const KEY = "ab12".repeat(16);
 const scrub = createScrubber(
@@ -27,6 +28,13 @@ test.each([
   "agent:pw",
 ])("hides %s", (secret) => {
   expect(scrub(`(${secret}) and ${secret}`)).toBe("([secret]) and [secret]");
+});
+
+test("hides a password with a stray percent sign, also as the header that carries it", () => {
+  const RPC_URL = "http://me:100%^Marker@127.0.0.1:1";
+  const header = splitLogin(RPC_URL).headers.authorization;
+  const scrubbed = createScrubber(parseSettings({ RPC_URL }))(`100%^Marker in ${header}`);
+  expect(scrubbed).toMatch(/^\[secret\] in Basic \[secret\]=*$/);
 });
 
 test("keeps the host, hashes and plain words", () => {
