@@ -19,19 +19,18 @@ export function ensureKey(
 ): { address: Address; created: boolean } {
   const held = readKey(path);
   const exported = env.PRIVATE_KEY?.trim();
-  if (exported && (!held || privateKey.safeParse(exported).data !== held))
+  if (exported && (!held || privateKey.read(exported) !== held))
     throw new UsageError(
       `PRIVATE_KEY is set in the environment, and would be used instead of a key in ${path}. Unset it and run init again, or keep it and skip init.`,
     );
 
-  if (!held) {
-    createOnce(path, () => readFileSync(packagePath("templates", "settings.env"), "utf8"));
-    chmodSync(path, 0o600);
+  createOnce(path, () => readFileSync(packagePath("templates", "settings.env"), "utf8"));
+  chmodSync(path, 0o600);
+  if (!held)
     appendLines(path, [
       "# The agent's wallet, made by init. This is the only copy: back it up.",
       `PRIVATE_KEY=${generatePrivateKey()}`,
     ]);
-  } else chmodSync(path, 0o600);
 
   // The address to be funded comes from what is on the disk, read as the agent will read it.
   const key = readKey(path);
@@ -43,13 +42,13 @@ export function ensureKey(
 function readKey(path: string) {
   if (!existsSync(path)) return undefined;
   const { values, problems } = readEnvFile(path, { optional: false });
-  const { data: key, error } = privateKey.safeParse(values.PRIVATE_KEY);
+  const key = privateKey.read(values.PRIVATE_KEY ?? "");
   const details = [
     ...problems,
     ...findMisspeltNames(values, "file")
       .filter(({ meant }) => meant === "PRIVATE_KEY")
       .map(({ problem }) => problem),
-    ...(values.PRIVATE_KEY && error ? [`PRIVATE_KEY ${error.issues[0]?.message}.`] : []),
+    ...(values.PRIVATE_KEY && !key ? [`PRIVATE_KEY must be ${privateKey.expected}.`] : []),
   ];
   if (details.length > 0) throw new UsageError(`Fix ${path}, then run init again.`, { details });
   return key;

@@ -1,19 +1,18 @@
 import { statSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, resolve } from "node:path";
-import type { z } from "zod";
 import { getNextSlot } from "../utils/cron.js";
 import { readEnvFile } from "./envFile.js";
 import { findMisspeltNames, type Suspect } from "./misspeltNames.js";
 import { listDeclared, needFixing, OWN, OwnSettings } from "./ownSettings.js";
 import { FILE, SettingsFile } from "./reload.js";
-import { SETTING_ROWS, type SETTINGS } from "./table.js";
+import { SETTING_ROWS, SETTINGS } from "./table.js";
 
 type Table = typeof SETTINGS;
 type Values = Record<string, string | undefined>;
 type Parsed = {
   -readonly [Name in keyof Table]:
-    | z.output<Table[Name]["type"]>
+    | NonNullable<ReturnType<Table[Name]["type"]["read"]>>
     | (Table[Name] extends { default: string } ? never : undefined);
 };
 
@@ -40,8 +39,7 @@ export function parseSettings(
   /** `directory` is what relative paths resolve against. Default: the working directory. */
   { directory = process.cwd(), functions }: Declaring & { directory?: string | undefined } = {},
 ): Settings {
-  const suspects = findMisspeltNames(values, "file");
-  return parseAll(values, { directory, functions, suspects, sources: [values], problems: [] });
+  return parse([values], { directory, functions, suspects: findMisspeltNames(values, "file") });
 }
 
 /**
@@ -62,24 +60,21 @@ export function loadSettings({
 } = {}): Settings {
   const path = locateEnvFile(envFile);
   const file = readEnvFile(path, { optional: envFile === undefined });
-  const values: Values = {};
-  for (const [name, { type }] of SETTING_ROWS) {
-    if (isUnread(name, values)) continue;
-    const [inEnv, inFile] = [env[name]?.trim(), file.values[name]];
-    values[name] = inEnv || inFile;
-    if (!inEnv || !inFile || (name !== "PRIVATE_KEY" && name !== "NETWORK")) continue;
-    if (type.safeParse(inEnv).data !== type.safeParse(inFile).data)
+  const sources = [env, file.values];
+  const used = chooseTexts(sources);
+  for (const name of ["NETWORK", "PRIVATE_KEY"] as const) {
+    const { read } = SETTINGS[name].type;
+    if (used[name] && file.values[name] && read(used[name]) !== read(file.values[name]))
       warn(`${name} in the environment differs from ${path}. The environment's is used.`);
   }
   const placed = (where: string) => (it: Suspect) => ({
     ...it,
     problem: `${where}: ${it.problem}`,
   });
-  const settings = parseAll(values, {
+  const settings = parse(sources, {
     directory: dirname(path),
     functions,
-    sources: [env, file.values],
-    problems: file.problems,
+    unreadable: file.problems,
     suspects: [
       ...findMisspeltNames(file.values, "file").map(placed(path)),
       ...findMisspeltNames(env, "environment").map(placed("In the environment")),
@@ -101,62 +96,54 @@ export function locateEnvFile(envFile: string | undefined): string {
   return resolve(expandHome(envFile ?? ".env"));
 }
 
-function parseAll(
-  values: Values,
-  options: Declaring & {
-    directory: string;
-    sources: Values[];
-    problems: string[];
-    suspects: Suspect[];
-  },
+/** The text of each setting, from the first of `sources` that has one. */
+function chooseTexts(sources: Values[]): Values {
+  const find = (name: string) => sources.map((it) => it[name]?.trim()).find(Boolean);
+  const texts = Object.fromEntries(SETTING_ROWS.map(([name]) => [name, find(name)]));
+  if (texts.NETWORK?.toLowerCase() !== "paper") return texts;
+  // A paper agent leaves a live wallet's settings alone.
+  return { ...texts, PRIVATE_KEY: undefined, SAFE_ADDRESS: undefined };
+}
+
+function parse(
+  sources: Values[],
+  options: Declaring & { directory: string; suspects: Suspect[]; unreadable?: string[] },
 ): Settings {
-  const { directory, functions = [], sources, problems } = options;
+  const { directory, functions = [], unreadable = [] } = options;
+  const texts = chooseTexts(sources);
   const declared = listDeclared(options.suspects.length > 0 ? functions : []);
   const suspects = options.suspects.filter(({ name }) => !declared.has(name));
   // What the folder declares is known only once its code has run, which `pause` must not wait for.
-  const waiting = values.FUNCTIONS_DIR?.trim() ? suspects.filter((it) => !it.isUrgent) : [];
+  const waiting = texts.FUNCTIONS_DIR ? suspects.filter((it) => !it.isUrgent) : [];
   const slips = suspects.filter((it) => !waiting.includes(it)).map((it) => it.problem);
-  const settings = parse(values, directory, [...problems, ...slips]);
-  return Object.assign(settings, { [OWN]: new OwnSettings(sources, waiting) });
-}
+  const problems = [...unreadable, ...slips];
 
-function parse(values: Values, directory: string, known: string[]): Settings {
-  const problems = [...known];
-  const read: Record<string, unknown> = {};
-  for (const [name, setting] of SETTING_ROWS) {
-    const text = isUnread(name, values) ? undefined : values[name]?.trim() || setting.default;
-    read[name] = text === "" ? [] : undefined;
+  const locate = (path: string) => resolve(directory, expandHome(path));
+  const values: Record<string, unknown> = {};
+  for (const [name, { type, secret, path, default: preset }] of SETTING_ROWS) {
+    const text = texts[name] ?? preset;
+    values[name] = text === "" ? [] : text && type.read(text);
     if (!text) continue;
-    const { data, error } = setting.type.safeParse(text);
-    if (error) {
-      // A key pasted on the wrong line is still a key, so only what is short is quoted.
-      const found = setting.secret || text.length > 20 ? "" : ` It is ${JSON.stringify(text)}.`;
-      problems.push(`${name} ${error.issues[0]?.message}.${found}`);
-    } else read[name] = setting.path ? resolve(directory, expandHome(text)) : data;
+    // A key pasted on the wrong line is still a key, so only what is short is quoted.
+    const found = secret || text.length > 20 ? "" : ` It is ${JSON.stringify(text)}.`;
+    if (values[name] === undefined) problems.push(`${name} must be ${type.expected}.${found}`);
+    else if (path) values[name] = locate(text);
   }
 
-  const parsed = read as Parsed;
-  problems.push(...findConflicts(parsed, values));
+  const parsed = values as Parsed;
+  problems.push(...findConflicts(parsed, texts));
   if (problems.length > 0) throw needFixing(problems);
-  return {
-    ...parsed,
-    PROFILE: /\.md$/i.test(parsed.PROFILE)
-      ? resolve(directory, expandHome(parsed.PROFILE))
-      : parsed.PROFILE,
+  return Object.assign(parsed, {
+    PROFILE: /\.md$/i.test(parsed.PROFILE) ? locate(parsed.PROFILE) : parsed.PROFILE,
     MODEL: parsed.MODEL ?? "gpt-6-luna",
     LLM_API: parsed.LLM_API ?? (isOpenAi(parsed.OPENAI_BASE_URL) ? "responses" : "chat"),
-  };
-}
-
-/** A paper agent leaves a live wallet's settings alone. `NETWORK` is the table's first row. */
-function isUnread(name: string, { NETWORK }: Values): boolean {
-  const isLiveOnly = name === "PRIVATE_KEY" || name === "SAFE_ADDRESS";
-  return isLiveOnly && NETWORK?.trim().toLowerCase() === "paper";
+    [OWN]: new OwnSettings(sources, waiting),
+  });
 }
 
 /** A setting that failed to parse is `undefined` here, and has its own message already. */
-function* findConflicts(parsed: Partial<Parsed>, values: Values): Generator<string> {
-  const isSet = (name: keyof Table) => Boolean(values[name]?.trim());
+function* findConflicts(parsed: Partial<Parsed>, texts: Values): Generator<string> {
+  const isSet = (name: keyof Table) => texts[name] !== undefined;
   const { NETWORK, MIN_TIP_GWEI, MAX_FEE_GWEI } = parsed;
   if (NETWORK && NETWORK !== "local" && !isSet("RPC_URL"))
     yield `NETWORK=${NETWORK} needs RPC_URL, the address of a Gnosis Chain node.`;

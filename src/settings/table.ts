@@ -17,6 +17,11 @@ export type Setting = {
 };
 
 const addresses = is.listOf(is.address);
+const secretUrl = { type: is.httpUrl, secret: "url" } as const;
+const apiKey = {
+  type: is.word("a key in plain ASCII with no spaces", /^[!-~]+$/),
+  secret: "value",
+} as const;
 
 /** Every setting, by its name in the environment. `npm run docs` writes the manual from this. */
 export const SETTINGS = {
@@ -40,14 +45,12 @@ export const SETTINGS = {
     about: "The agent's wallet. Only NETWORK=gnosis signs with it.",
   },
   SUBGRAPH_URL: {
-    type: is.httpUrl,
-    secret: "url",
+    ...secretUrl,
     about: "An Omen subgraph that suggests markets. With none, they are found from chain logs.",
   },
   OLAS_URL: {
-    type: is.httpUrl,
+    ...secretUrl,
     default: "https://mech-analytics-api.autonolas.tech",
-    secret: "url",
     about: "Where `dataset --from olas` reads Olas's scored forecasts.",
   },
   MAX_HEAD_AGE_SECONDS: {
@@ -101,14 +104,12 @@ export const SETTINGS = {
 
   OPENAI_API_KEY: {
     section: "Model",
-    type: is.word("a key in plain ASCII with no spaces", /^[!-~]+$/),
-    secret: "value",
+    ...apiKey,
     about: "With neither this nor OPENAI_BASE_URL, the reflex brain runs, at no cost.",
   },
   OPENAI_BASE_URL: {
-    type: is.httpUrl,
+    ...secretUrl,
     unset: "OpenAI",
-    secret: "url",
     about: "Any OpenAI-compatible server, such as http://127.0.0.1:8080/v1.",
   },
   MODEL: {
@@ -184,19 +185,16 @@ export const SETTINGS = {
     about: "How many answers of the model are averaged into one forecast.",
   },
   TAVILY_API_KEY: {
-    type: is.word("a key in plain ASCII with no spaces", /^[!-~]+$/),
-    secret: "value",
+    ...apiKey,
     about: "Searches the web with Tavily, at a cost that goes on the books.",
   },
   TAVILY_URL: {
-    type: is.httpUrl,
+    ...secretUrl,
     default: "https://api.tavily.com",
-    secret: "url",
     about: "Where Tavily's API is.",
   },
   SEARXNG_URL: {
-    type: is.httpUrl,
-    secret: "url",
+    ...secretUrl,
     about: "Searches the web with a SearXNG server that has JSON switched on.",
   },
   WIKIPEDIA_URL: {
@@ -399,8 +397,7 @@ export const SETTINGS = {
 
   ALERT_WEBHOOK_URL: {
     section: "Alerts",
-    type: is.httpUrl,
-    secret: "url",
+    ...secretUrl,
     about: "Gets each alert as JSON. A Slack or Discord webhook works as it is.",
   },
   TELEGRAM_BOT_TOKEN: {
@@ -418,9 +415,8 @@ export const SETTINGS = {
     about: "The one user whose commands count in that chat.",
   },
   TELEGRAM_API_URL: {
-    type: is.httpUrl,
+    ...secretUrl,
     default: "https://api.telegram.org",
-    secret: "url",
     about: "The Bot API server, if you run your own.",
   },
   DIGEST: {
@@ -429,8 +425,7 @@ export const SETTINGS = {
     about: "How often a digest goes to the alert channels. None is sent when nothing has happened.",
   },
   HEARTBEAT_URL: {
-    type: is.httpUrl,
-    secret: "url",
+    ...secretUrl,
     about:
       "Fetched after each waking that tended the wallet, so that a monitor can notice silence.",
   },

@@ -1,26 +1,23 @@
 import type { Address, Hex } from "viem";
-import { z } from "zod";
 import { parseXdai } from "../utils/amounts.js";
 import { evmAddress } from "../utils/schemas.js";
 
-/** Reads one setting's text. Its description completes "NAME must be …". */
-export type SettingType<T> = z.ZodType<T, string>;
+export type SettingType<T> = {
+  /** Completes "NAME must be …". */
+  expected: string;
+  /** `undefined` if the text is not that. */
+  read(text: string): T | undefined;
+};
 
 const CURVE_ORDER = 0xfffffffffffffffffffffffffffffffebaaedce6af48a03bbfd25e8cd0364141n;
 
 function define<T>(expected: string, read: (text: string) => T | undefined): SettingType<T> {
-  return z
-    .string()
-    .transform((text, context) => {
-      const value = /\p{Cc}/u.test(text) ? undefined : read(text);
-      if (value === undefined) context.addIssue(`must be ${expected}`);
-      return value ?? z.NEVER;
-    })
-    .describe(expected);
+  return { expected, read: (text) => (/\p{Cc}/u.test(text) ? undefined : read(text)) };
 }
 
-function readDecimal(text: string, max: number): number | undefined {
-  return /^(\d+\.?\d*|\.\d+)$/.test(text) && Number(text) <= max ? Number(text) : undefined;
+function readNumber(text: string, min: number, max: number): number | undefined {
+  const number = /^(\d+\.?\d*|\.\d+)$/.test(text) ? Number(text) : Number.NaN;
+  return number >= min && number <= max ? number : undefined;
 }
 
 export const text = define("one line of text", (value) => value);
@@ -39,21 +36,20 @@ export const profile = define("just-born, trader, or the path of a .md file", (v
 
 export const whole = (min: number, max = 2_000_000_000): SettingType<number> =>
   define(`a whole number from ${min} to ${max}, in digits only`, (value) =>
-    /^\d+$/.test(value) && Number(value) >= min ? readDecimal(value, max) : undefined,
+    /^\d+$/.test(value) ? readNumber(value, min, max) : undefined,
   );
 
 export const decimal = define("a plain number with a dot for decimals, such as 0.5", (value) =>
-  readDecimal(value, Number.MAX_SAFE_INTEGER),
+  readNumber(value, 0, Number.MAX_SAFE_INTEGER),
 );
 
 export const between = (min: number, max: number): SettingType<number> =>
-  define(`a number from ${min} to ${max}, with a dot for decimals`, (value) => {
-    const number = readDecimal(value, max);
-    return number !== undefined && number >= min ? number : undefined;
-  });
+  define(`a number from ${min} to ${max}, with a dot for decimals`, (value) =>
+    readNumber(value, min, max),
+  );
 
 export const share = define("a share from 0 to 1 with a dot for decimals: 0.05 is 5%", (value) =>
-  readDecimal(value, 1),
+  readNumber(value, 0, 1),
 );
 
 /** Read into wei. */
@@ -82,7 +78,7 @@ export const address = define<Address>(
 /** Safe's app copies an address with its chain's short name in front. */
 export const safeAddress = define<Address>(
   "the address of a Safe on Gnosis Chain (0x and 40 hex digits, with or without gno: in front)",
-  (value) => address.safeParse(value.replace(/^gno:/i, "")).data,
+  (value) => address.read(value.replace(/^gno:/i, "")),
 );
 
 export const privateKey = define<Hex>(
@@ -96,10 +92,10 @@ export const privateKey = define<Hex>(
 
 /** Split at commas and spaces, with repeats dropped. */
 export function listOf<T>(item: SettingType<T>): SettingType<T[]> {
-  return define(`a comma-separated list, each item ${item.description}`, (value) => {
-    const parts = value.split(/[,\s]+/).filter(Boolean);
-    const items = z.array(item).min(1).safeParse(parts).data;
-    return items && [...new Set(items)];
+  return define(`a comma-separated list, each item ${item.expected}`, (value) => {
+    const items = (value.match(/[^,\s]+/g) ?? []).map(item.read);
+    const isSound = items.every((it) => it !== undefined);
+    return isSound && items.length > 0 ? [...new Set(items)] : undefined;
   });
 }
 
@@ -109,7 +105,7 @@ export const terms = define(
   (value) => {
     const items = value.split(/[,;，]/).flatMap((item) => item.trim() || []);
     const isTerm = (item: string) =>
-      /\b0x\w{6}/i.test(item) ? address.safeParse(item).success : /[\p{L}\p{N}]/u.test(item);
+      /\b0x\w{6}/i.test(item) ? address.read(item) : /[\p{L}\p{N}]/u.test(item);
     return items.length > 0 && items.every(isTerm) ? items : undefined;
   },
 );

@@ -22,7 +22,7 @@ export async function reportUnusable(
     const { values } = readEnvFile(path, { optional: true });
     const sound = SETTING_ROWS.flatMap(([name, { type }]) => {
       const text = env[name]?.trim() || values[name];
-      return NEEDED.test(name) && type.safeParse(text).success ? [[name, text]] : [];
+      return NEEDED.test(name) && text && type.read(text) ? [[name, text]] : [];
     });
     const settings = parseSettings(Object.fromEntries(sound), { directory: dirname(path) });
     await sendAlert({ settings }, describeUnusable(error));
