@@ -1,7 +1,7 @@
 import { describeLaunch, formatAdvice } from "../settings/formatCommand.js";
 import { loadSettings, type Settings } from "../settings/load.js";
 import { createScrubber } from "../settings/scrub.js";
-import type { Output } from "./output.js";
+import type { Output, Renderer } from "./output.js";
 
 /** What every command is handed. */
 export type Invocation = {
@@ -40,6 +40,16 @@ export async function readAgentSettings(cli: Invocation): Promise<Settings> {
   const settings = readSettings(cli);
   await (await import("../setup/assertIntended.js")).assertIntended(settings, { words: cli.words });
   return settings;
+}
+
+/** Prints a report. Where the money is play, so that no copy passes for real, its text and each record say so. */
+export function printReport<T extends object>(cli: Invocation, data: T, view: Renderer<T>): void {
+  const { NETWORK: network } = cli.settings ?? readSettings(cli);
+  const isPlay = network !== "gnosis";
+  const mark = (record: object) => ({ ...record, network, ...(isPlay && { playMoney: true }) });
+  const notice = isPlay ? `Play money, on NETWORK=${network}.\n` : "";
+  const marked = (Array.isArray(data) ? data.map(mark) : mark(data)) as T;
+  cli.output.print(marked, (safe, screen) => notice + view(safe, screen));
 }
 
 /** Alerts the operator if `error` is a damaged store, which can hold no alert of its own. */

@@ -10,7 +10,7 @@ export type Screen = {
 };
 
 /** Words data for a person. Its strings arrive scrubbed and printable, so it may cut and colour. */
-type Renderer<T> = (data: T, screen: Screen) => string | undefined;
+export type Renderer<T> = (data: T, screen: Screen) => string | undefined;
 
 export type Output = {
   /**

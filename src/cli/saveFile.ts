@@ -1,14 +1,18 @@
 import { randomBytes } from "node:crypto";
-import { existsSync, realpathSync, statSync } from "node:fs";
+import { accessSync, constants, existsSync, mkdirSync, realpathSync, statSync } from "node:fs";
 import { open, rename, rm } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import { describeError, RefusalError, UsageError } from "../errors.js";
+import { locateStore } from "../networks/agentStore.js";
+import type { Settings } from "../settings/load.js";
 import { identifyExport } from "../store/archive.js";
 
 export type Write = (text: string) => Promise<void>;
 
+type FileFormat = "csv" | "jsonl" | "db" | "html";
+
 /** Where `out` really leads. Only an earlier export is replaced, so never the store or the key. */
-export function chooseFile(out: string, format: "csv" | "jsonl" | "db", flag = "--out"): string {
+export function chooseFile(out: string, format: FileFormat, flag = "--out"): string {
   let file = resolve(out);
   let existing: ReturnType<typeof statSync>;
   try {
@@ -24,10 +28,25 @@ export function chooseFile(out: string, format: "csv" | "jsonl" | "db", flag = "
     existing &&
     !(existing.isFile() && (existing.size === 0 || file.toLowerCase().endsWith(`.${format}`)))
   )
-    throw new UsageError(
-      `${file} exists and is not a ${format.toUpperCase()} file. Give ${flag} another name.`,
-    );
+    throw new UsageError(`${file} exists and is not a .${format} file. Give ${flag} another name.`);
   return file;
+}
+
+/** Where an HTML report goes. It is checked before the run, which may be long. */
+export function chooseReport(
+  settings: Settings,
+  { report, name, dataset }: { report?: string; name: string; dataset?: string | undefined },
+): string {
+  // `locateStore` makes DATA_DIR, with the file that keeps git out of it.
+  const path = report ?? join(dirname(locateStore({ ...settings, DATABASE_URL: undefined })), name);
+  try {
+    if (dataset && resolve(dataset) === resolve(path)) throw new Error("it is the dataset");
+    mkdirSync(dirname(path), { recursive: true });
+    accessSync(existsSync(path) ? path : dirname(path), constants.W_OK);
+  } catch (error) {
+    throw cannotWrite(path, error, "--report");
+  }
+  return chooseFile(path, "html", "--report");
 }
 
 /** All or nothing: the file that is there goes only once a worthy new one is on the disk. */

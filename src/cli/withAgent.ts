@@ -5,12 +5,20 @@ import { assertIntended } from "../setup/assertIntended.js";
 import { createAgent } from "../setup/createAgent.js";
 import { type Invocation, readSettings } from "./invocation.js";
 import { createLog } from "./log.js";
+import { viewIdentity } from "./views/status.js";
 import { viewEvent } from "./views/waking.js";
+
+type AgentWork<T> = (
+  agent: Agent,
+  log: <E extends { type: string }>(event: E) => void,
+) => Promise<T>;
 
 type AgentUse = {
   /** Events go to standard error unless they are what the command is watched for. */
   watched?: boolean;
-  dryRun?: boolean;
+  /** Whether standard output is the result's alone. */
+  aside?: boolean;
+  dryRun?: boolean | undefined;
   /** Whether it may start an agent that is not there: on any network, or only for a live key. */
   starts?: boolean | "live";
 };
@@ -18,7 +26,7 @@ type AgentUse = {
 /** Opens the agent for one command, shows and logs its events, and closes it whatever happens. */
 export async function withAgent<T>(
   cli: Invocation,
-  use: (agent: Agent, log: <Event extends { type: string }>(event: Event) => void) => Promise<T>,
+  use: AgentWork<T>,
   { watched = false, dryRun = false, starts = false }: AgentUse = {},
 ): Promise<T> {
   const settings = readSettings(cli);
@@ -46,4 +54,17 @@ export async function withAgent<T>(
   } finally {
     await agent.close();
   }
+}
+
+/** The same, for a command that first says which network, wallet and store it acts on. */
+export function actOnAgent(
+  cli: Invocation,
+  options: AgentUse,
+  use: AgentWork<void>,
+): Promise<void> {
+  const announce: AgentWork<void> = (agent, log) => {
+    cli.output.show(agent.identity, viewIdentity, { aside: options.aside ?? false });
+    return use(agent, log);
+  };
+  return withAgent(cli, announce, options);
 }

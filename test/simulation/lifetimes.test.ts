@@ -4,7 +4,7 @@ import { Command } from "commander";
 import { parseEther } from "viem";
 import { expect, onTestFinished, test } from "vitest";
 import { FAMILIES } from "../../functions/index.js";
-import { addTryCommands } from "../../src/cli/commands/try/index.js";
+import { addCommands } from "../../src/cli/commands/index.js";
 import { createOutput } from "../../src/cli/output.js";
 import { fund } from "../../src/networks/devchain/chainClient.js";
 import { parseSettings } from "../../src/settings/load.js";
@@ -62,7 +62,7 @@ test("the command sets strategies side by side, and touches nothing of the opera
     exitCode: 0,
   };
   const program = new Command();
-  addTryCommands(program, cli);
+  addCommands(program, cli);
   await program.parseAsync(
     ["simulate", "--dataset", dataset, "--strategy", "agent,hold,always-no,raw-kelly"],
     { from: "user" },

@@ -1,4 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
+import type { Screen } from "../output.js";
 
 /** Rows in aligned columns. The last column may be any length. */
 export function table(rows: string[][]): string {
@@ -10,6 +11,11 @@ export function table(rows: string[][]): string {
   const pad = (cell: string, column: number) =>
     cell + " ".repeat((widths[column] ?? 0) - size(cell));
   return rows.map((row) => row.map(pad).join("  ").trimEnd()).join("\n");
+}
+
+/** The same, under the names of the columns. */
+export function listing(heads: string[], rows: string[][], paint: Screen["paint"]): string {
+  return table([heads.map((head) => paint("dim", head)), ...rows]);
 }
 
 export function indent(text: string, prefix = "  "): string {

@@ -50,16 +50,11 @@ export function viewNotes(versions: ScoredNotes[], screen: Screen): string {
 }
 
 function viewVersion(
-  {
-    version,
-    standing,
-    author,
-    waking,
-    createdAt,
-  }: Omit<TextVersion, "note"> & { standing: string },
+  shown: Omit<TextVersion, "note"> & { standing: string },
   lines: (string | false | null)[],
   { paint }: Screen,
 ): string {
+  const { version, standing, author, waking, createdAt } = shown;
   const origin = `by ${author}${waking === null ? "" : ` in waking ${waking}`}, ${showTime(createdAt)} UTC`;
   const title = `${paint("bold", `Version ${version}`)}  ${standing}  ${paint("dim", origin)}`;
   return `${title}\n${indent(lines.filter(Boolean).join("\n"))}`;

@@ -25,19 +25,14 @@ export function createProgressView(): (progress: Progress, screen: Screen) => st
   };
 }
 
-export function viewSimulation(
-  {
-    results,
-    model,
-    report,
-    kept,
-  }: Pick<Simulation, "model"> & {
-    results: LifetimeResult[];
-    report: string;
-    kept?: string | undefined;
-  },
-  { paint }: Screen,
-): string {
+type Simulated = Pick<Simulation, "model"> & {
+  results: LifetimeResult[];
+  report: string;
+  kept: string | undefined;
+};
+
+export function viewSimulation(simulated: Simulated, { paint }: Screen): string {
+  const { results, model, report, kept } = simulated;
   const seeds = new Set(results.map(({ seed }) => seed)).size;
   const rows = summarise(results);
   const width = Math.max(...rows.flatMap((row) => row.slice(1).map((cell) => cell.length)));

@@ -3,7 +3,7 @@ import type { Status } from "../../operator/status.js";
 import { formatXdai, showXdai } from "../../utils/amounts.js";
 import { isoTime, showDays } from "../../utils/time.js";
 import type { Screen } from "../output.js";
-import { clip, indent, sections, table } from "./layout.js";
+import { clip, indent, listing, sections, table } from "./layout.js";
 
 const NETWORKS: Record<string, string> = {
   local: "local (a simulation, with play money)",
@@ -42,9 +42,12 @@ export function viewFinances(status: Status, screen: Screen): string {
     viewPositions(status.positions, screen),
     !!status.holdings && viewHoldings(status.holdings, screen),
     !!status.claims && viewClaims(status.claims, screen),
-    status.alerts.length > 0 &&
-      `${paint(["red", "bold"], "Alerts")}\n${indent(status.alerts.join("\n"))}`,
+    !isWell && viewAlerts(status.alerts, paint),
   );
+}
+
+export function viewAlerts(alerts: string[], paint: Screen["paint"]): string {
+  return `${paint(["red", "bold"], "Alerts")}\n${indent(alerts.join("\n"))}`;
 }
 
 export function viewStops(stops: Status["stops"], { paint }: Screen): string {
@@ -71,23 +74,22 @@ export function viewPositions(
     state,
     clip(question, Math.max(30, width - 52)),
   ]);
-  const head = heads.map((text) => paint("dim", text));
-  return `${paint("bold", title)}\n${indent(table([head, ...rows]))}`;
+  return `${paint("bold", title)}\n${indent(listing(heads, rows, paint))}`;
 }
 
 function viewHoldings(holdings: NonNullable<Status["holdings"]>, { paint }: Screen): string {
-  const head = ["Token", "Cost", "Valued at", "By"].map((text) => paint("dim", text));
+  const heads = ["Token", "Cost", "Valued at", "By"];
   const rows = holdings.map((it) => [it.token, money(it.cost), money(it.value), it.function]);
-  return `${paint("bold", "Holdings")}, counted at cost\n${indent(table([head, ...rows]))}`;
+  return `${paint("bold", "Holdings")}, counted at cost\n${indent(listing(heads, rows, paint))}`;
 }
 
 export function viewClaims(claims: NonNullable<Status["claims"]>, { paint }: Screen): string {
-  const head = ["By", "Cost", "State", "Claim"].map((text) => paint("dim", text));
+  const heads = ["By", "Cost", "State", "Claim"];
   const rows = claims.map(({ function: name, id, cost, state, dueAt }) => {
     const until = dueAt ? ` until ${isoTime(dueAt.getTime() / 1000)}` : "";
     return [name, money(cost), state + until, id];
   });
-  return `${paint("bold", "Claims")}, counted at cost\n${indent(table([head, ...rows]))}`;
+  return `${paint("bold", "Claims")}, counted at cost\n${indent(listing(heads, rows, paint))}`;
 }
 
 function viewSafe({ address, savings, drawable }: NonNullable<Status["safe"]>): string {

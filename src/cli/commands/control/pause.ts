@@ -1,11 +1,10 @@
 import type { ResumeOptions } from "../../../agent/pause.js";
 import type { Invocation } from "../../invocation.js";
-import { viewIdentity, viewStops } from "../../views/status.js";
-import { withAgent } from "../../withAgent.js";
+import { viewStops } from "../../views/status.js";
+import { actOnAgent } from "../../withAgent.js";
 
 export async function pause(cli: Invocation): Promise<void> {
-  await withAgent(cli, async (agent, log) => {
-    cli.output.show(agent.identity, viewIdentity);
+  await actOnAgent(cli, {}, async (agent, log) => {
     await agent.pause();
     log({ type: "pause" });
     cli.output.print(
@@ -16,8 +15,7 @@ export async function pause(cli: Invocation): Promise<void> {
 }
 
 export async function resume(cli: Invocation, options: ResumeOptions): Promise<void> {
-  await withAgent(cli, async (agent, log) => {
-    cli.output.show(agent.identity, viewIdentity);
+  await actOnAgent(cli, {}, async (agent, log) => {
     await agent.resume(options);
     log({ type: "resume", ...options });
     const stops = await agent.stops();

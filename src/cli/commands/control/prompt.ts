@@ -1,5 +1,5 @@
 import { readTextFile } from "../../../utils/readTextFile.js";
-import type { Invocation } from "../../invocation.js";
+import { type Invocation, printReport } from "../../invocation.js";
 import { diffPrompts, viewNotes, viewPromptCards, viewPromptChange } from "../../views/prompt.js";
 import { withAgent } from "../../withAgent.js";
 
@@ -11,7 +11,7 @@ export async function show(cli: Invocation, version: number | undefined): Promis
 }
 
 export async function history(cli: Invocation): Promise<void> {
-  cli.output.print(await withAgent(cli, ({ prompt }) => prompt.list()), viewPromptCards);
+  printReport(cli, await withAgent(cli, ({ prompt }) => prompt.list()), viewPromptCards);
 }
 
 export async function notes(cli: Invocation): Promise<void> {
@@ -24,8 +24,7 @@ export async function diff(
 ): Promise<void> {
   const change = await withAgent(cli, async ({ prompt }) => {
     const after = await prompt.get(to);
-    if (from !== undefined) return { before: await prompt.get(from), after };
-    return { before: await prompt.get(Math.max(1, after.version - 1)), after };
+    return { before: await prompt.get(from ?? Math.max(1, after.version - 1)), after };
   });
   cli.output.print({ ...change, diff: diffPrompts(change) }, viewPromptChange);
 }

@@ -1,7 +1,6 @@
 import { UsageError } from "../../../errors.js";
 import type { Invocation } from "../../invocation.js";
-import { viewIdentity } from "../../views/status.js";
-import { withAgent } from "../../withAgent.js";
+import { actOnAgent } from "../../withAgent.js";
 
 /** Each form prints the instructions that then stand. */
 export async function tell(
@@ -11,8 +10,7 @@ export async function tell(
 ): Promise<void> {
   if ([words.length > 0, list, drop !== undefined].filter(Boolean).length !== 1)
     throw new UsageError("Give one of: an instruction in quotes, --list, or --drop N.");
-  await withAgent(cli, async ({ identity, instructions }) => {
-    cli.output.show(identity, viewIdentity);
+  await actOnAgent(cli, {}, async ({ identity, instructions }) => {
     if (words.length > 0) await instructions.add(words.join(" "));
     if (drop !== undefined) await instructions.drop(drop);
     cli.output.print(await instructions.list(), (all) => {

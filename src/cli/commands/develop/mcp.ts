@@ -2,8 +2,7 @@ import { Writable } from "node:stream";
 import { UsageError } from "../../../errors.js";
 import { serveMcp } from "../../../servers/mcp/serveMcp.js";
 import type { Invocation } from "../../invocation.js";
-import { viewIdentity } from "../../views/status.js";
-import { withAgent } from "../../withAgent.js";
+import { actOnAgent } from "../../withAgent.js";
 
 export async function mcp(
   cli: Invocation,
@@ -13,21 +12,13 @@ export async function mcp(
     throw new UsageError("Standard output carries the protocol here. Leave out --json.");
   // First of all, because a file of Functions may print while it loads.
   const output = claimStandardOutput();
-  await withAgent(
-    cli,
-    async (agent) => {
-      const connection = await agent.connect({ allowSpend });
-      const spending = allowSpend ? "The client may spend." : "--allow-spend would let it spend.";
-      cli.output.show(agent.identity, viewIdentity, { aside: true });
-      cli.output.show(
-        `Serving ${connection.functions.length} Functions to an MCP client. ${spending}`,
-        (text) => text,
-        { aside: true },
-      );
-      await serveMcp(connection, { input: process.stdin, output, signal: cli.signal });
-    },
-    { starts: true },
-  );
+  await actOnAgent(cli, { aside: true, starts: true }, async (agent) => {
+    const connection = await agent.connect({ allowSpend });
+    const spending = allowSpend ? "The client may spend." : "--allow-spend would let it spend.";
+    const serving = `Serving ${connection.functions.length} Functions to an MCP client.`;
+    cli.output.show(`${serving} ${spending}`, String, { aside: true });
+    await serveMcp(connection, { input: process.stdin, output, signal: cli.signal });
+  });
 }
 
 /** From here on, whatever else is printed goes to standard error. */

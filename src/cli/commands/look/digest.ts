@@ -6,7 +6,7 @@ import { readOwnReport } from "../../../operator/reports/openReports.js";
 import { type DigestDelivery, sendDigest } from "../../../operator/reports/sendDigest.js";
 import { createRuntime } from "../../../runtime.js";
 import { describeLocation } from "../../../store/location.js";
-import { type Invocation, readSettings } from "../../invocation.js";
+import { type Invocation, printReport, readSettings } from "../../invocation.js";
 import { sections } from "../../views/layout.js";
 import { viewEvent } from "../../views/waking.js";
 
@@ -23,10 +23,10 @@ export async function digest(cli: Invocation, { send }: { send?: boolean }): Pro
   const preview = (await readOwnReport(settings, readDigest))?.digest;
   if (!preview) {
     throw new UsageError(
-      `No agent "${settings.AGENT_NAME}" has woken on ${settings.NETWORK} in ${describeLocation(location)}, so there is no digest. Check DATA_DIR, AGENT_NAME and NETWORK.`,
+      `No agent "${settings.AGENT_NAME}" has ended a waking on ${settings.NETWORK} in ${describeLocation(location)}, so there is no digest. Check DATA_DIR, AGENT_NAME and NETWORK.`,
     );
   }
-  if (!send) return cli.output.print(preview, describeDigest);
+  if (!send) return printReport(cli, preview, describeDigest);
 
   const store = await openAgentStore(settings, { location, address: undefined });
   try {
@@ -37,7 +37,7 @@ export async function digest(cli: Invocation, { send }: { send?: boolean }): Pro
       }),
     );
     if (delivery === "waiting") cli.exitCode = 1;
-    cli.output.print({ ...digest, delivery }, (it) =>
+    printReport(cli, { ...digest, delivery }, (it) =>
       sections(describeDigest(it), DELIVERIES[delivery]),
     );
   } finally {

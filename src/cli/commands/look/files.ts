@@ -1,6 +1,6 @@
 import { showTime } from "../../../utils/time.js";
 import type { Invocation } from "../../invocation.js";
-import { table } from "../../views/layout.js";
+import { listing } from "../../views/layout.js";
 import { withAgent } from "../../withAgent.js";
 
 /** Lists the agent's files, or prints the one that is named. */
@@ -14,9 +14,7 @@ export async function files(cli: Invocation, name: string | undefined): Promise<
   const stored = await withAgent(cli, (agent) => agent.files.list());
   cli.output.print(stored, (all, { paint }) => {
     if (all.length === 0) return "The agent has written no files.";
-    return table([
-      ["Changed (UTC)", "Bytes", "Name"].map((text) => paint("dim", text)),
-      ...all.map(({ name, size, changedAt }) => [showTime(changedAt), String(size), name]),
-    ]);
+    const rows = all.map(({ name, size, changedAt }) => [showTime(changedAt), String(size), name]);
+    return listing(["Changed (UTC)", "Bytes", "Name"], rows, paint);
   });
 }

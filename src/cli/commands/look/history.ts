@@ -2,9 +2,9 @@ import { UsageError } from "../../../errors.js";
 import type { Trace, WakingRecord } from "../../../memory/history/wakings.js";
 import { showXdai } from "../../../utils/amounts.js";
 import { showTime } from "../../../utils/time.js";
-import type { Invocation } from "../../invocation.js";
+import { type Invocation, printReport } from "../../invocation.js";
 import type { Screen } from "../../output.js";
-import { clip, sections, table } from "../../views/layout.js";
+import { clip, listing, sections } from "../../views/layout.js";
 import { viewEvent, viewStep } from "../../views/waking.js";
 import { withAgent } from "../../withAgent.js";
 
@@ -13,29 +13,27 @@ export async function history(
   { id, limit }: { id: number | undefined; limit: number },
 ): Promise<void> {
   await withAgent(cli, async (agent) => {
-    if (id === undefined) return cli.output.print(await agent.history.list({ limit }), viewWakings);
+    if (id === undefined) return printReport(cli, await agent.history.list({ limit }), viewWakings);
     const trace = await agent.history.get(id);
     if (!trace)
       throw new UsageError(`There is no waking ${id}. \`tardigrade history\` lists them.`);
-    cli.output.print(trace, viewTrace);
+    printReport(cli, trace, viewTrace);
   });
 }
 
 function viewWakings(wakings: WakingRecord[], { paint, width }: Screen): string {
   if (wakings.length === 0) return "The agent has not woken yet.";
   const heads = ["ID", "Started (UTC)", "Outcome", "Brain", "Steps", "xDAI", "Answer"];
-  return table([
-    heads.map((text) => paint("dim", text)),
-    ...wakings.map(({ id, startedAt, outcome, brain, steps, cost, answer }) => [
-      String(id),
-      showTime(startedAt),
-      outcome ?? "unfinished",
-      brain,
-      String(steps),
-      showXdai(cost),
-      clip(answer ?? "", Math.max(20, width - 56)),
-    ]),
+  const rows = wakings.map(({ id, startedAt, outcome, brain, steps, cost, answer }) => [
+    String(id),
+    showTime(startedAt),
+    outcome ?? "unfinished",
+    brain,
+    String(steps),
+    showXdai(cost),
+    clip(answer ?? "", Math.max(20, width - 56)),
   ]);
+  return listing(heads, rows, paint);
 }
 
 function viewTrace(trace: Trace, screen: Screen): string {

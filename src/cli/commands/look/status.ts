@@ -6,14 +6,13 @@ import { describeLocation } from "../../../store/location.js";
 import { showDays, showTime } from "../../../utils/time.js";
 import { type Invocation, readSettings } from "../../invocation.js";
 import type { Screen } from "../../output.js";
-import { indent, sections, table } from "../../views/layout.js";
-import { money, viewBooks, viewFinances, viewIdentity } from "../../views/status.js";
-import { withAgent } from "../../withAgent.js";
+import { listing, sections } from "../../views/layout.js";
+import { money, viewAlerts, viewBooks, viewFinances } from "../../views/status.js";
+import { actOnAgent } from "../../withAgent.js";
 
-export async function status(cli: Invocation, { all }: { all?: boolean } = {}): Promise<void> {
+export async function status(cli: Invocation, { all }: { all?: boolean }): Promise<void> {
   if (all) return compareAgents(cli);
-  await withAgent(cli, async (agent) => {
-    cli.output.show(agent.identity, viewIdentity);
+  await actOnAgent(cli, {}, async (agent) => {
     cli.output.print(
       await agent.status(),
       (now, screen) =>
@@ -60,8 +59,8 @@ function viewAgents(agents: Summary[], { paint }: Screen): string {
     alerts.map((text) => `${name} on ${network}: ${text}`),
   );
   return sections(
-    table([heads.map((head) => paint("dim", head)), ...rows]),
-    alerts.length > 0 && `${paint(["red", "bold"], "Alerts")}\n${indent(alerts.join("\n"))}`,
+    listing(heads, rows, paint),
+    alerts.length > 0 && viewAlerts(alerts, paint),
     paint("dim", "In xDAI and UTC, as each last saw itself."),
   );
 }

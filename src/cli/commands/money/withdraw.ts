@@ -5,37 +5,31 @@ import { describeError, RefusalError, UsageError } from "../../../errors.js";
 import { formatXdai, showXdai, sum } from "../../../utils/amounts.js";
 import type { Invocation } from "../../invocation.js";
 import type { Screen } from "../../output.js";
-import { clip, indent, sections, table } from "../../views/layout.js";
-import { viewClaims, viewIdentity, viewPositions } from "../../views/status.js";
-import { withAgent } from "../../withAgent.js";
+import { clip, indent, listing, sections } from "../../views/layout.js";
+import { viewClaims, viewPositions } from "../../views/status.js";
+import { actOnAgent } from "../../withAgent.js";
 
 type WithdrawFlags = {
   amount?: bigint;
   whenSettled?: boolean;
   dryRun?: boolean;
-  wait?: string;
+  wait?: number;
   yes?: boolean;
 };
 
 export async function withdraw(cli: Invocation, flags: WithdrawFlags): Promise<void> {
   const { output, signal } = cli;
-  const { amount, whenSettled, dryRun, wait, yes } = flags;
-  const waitSeconds = wait === undefined ? undefined : Number(wait);
-  await withAgent(
-    cli,
-    async (agent, log) => {
-      output.show(agent.identity, viewIdentity);
-      if (amount === undefined && !whenSettled && !dryRun && !yes) await askFirst(cli, agent);
-      const withdrawal = await agent.withdraw({ amount, whenSettled, dryRun, waitSeconds, signal });
-      const { sent, to, kept, problems } = withdrawal;
-      if (!dryRun) log({ type: "withdrawal", sent, to, kept, problems });
-      output.print(withdrawal, (result, screen) =>
-        amount === undefined ? viewWhole(result, screen, flags) : viewPart(result, screen),
-      );
-      if (problems.length > 0) cli.exitCode = 1;
-    },
-    { watched: true, starts: !dryRun && "live" },
-  );
+  const { amount, whenSettled, dryRun, wait: waitSeconds, yes } = flags;
+  await actOnAgent(cli, { watched: true, starts: !dryRun && "live" }, async (agent, log) => {
+    if (amount === undefined && !whenSettled && !dryRun && !yes) await askFirst(cli, agent);
+    const withdrawal = await agent.withdraw({ amount, whenSettled, dryRun, waitSeconds, signal });
+    const { sent, to, kept, problems } = withdrawal;
+    if (!dryRun) log({ type: "withdrawal", sent, to, kept, problems });
+    output.print(withdrawal, (result, screen) =>
+      amount === undefined ? viewWhole(result, screen, flags) : viewPart(result, screen),
+    );
+    if (problems.length > 0) cli.exitCode = 1;
+  });
 }
 
 /** Shows a person what emptying the wallet would cost, and throws unless they agree. */
@@ -112,7 +106,7 @@ function viewWhole(result: WithdrawalResult, screen: Screen, flags: WithdrawFlag
 }
 
 function viewSales(sales: readonly Sale[], { paint, width }: Screen, title: string): string {
-  const head = ["Market", "Side", "Shares", "Cost", "Proceeds", "Loss", "Question"];
+  const heads = ["Market", "Side", "Shares", "Cost", "Proceeds", "Loss", "Question"];
   const rows = sales.map(({ handle, outcome, shares, cost, proceeds, loss, question }) => [
     handle,
     outcome === "yes" ? "Yes" : "No",
@@ -121,8 +115,7 @@ function viewSales(sales: readonly Sale[], { paint, width }: Screen, title: stri
   ]);
   const loss = sum(sales.map(({ loss }) => loss));
   const total = loss < 0n ? `a gain of ${showXdai(-loss)}` : `a loss of ${showXdai(loss)}`;
-  const lines = table([head.map((text) => paint("dim", text)), ...rows]);
-  return `${paint("bold", title)}, at ${total} xDAI\n${indent(lines)}`;
+  return `${paint("bold", title)}, at ${total} xDAI\n${indent(listing(heads, rows, paint))}`;
 }
 
 function viewHashes(hashes: readonly string[]): string | false {

@@ -12,8 +12,8 @@ import {
   backtestSource,
 } from "../../../simulation/backtest/backtestSource.js";
 import { getDelay, UNMEASURED_DELAY } from "../../../wallet/delay.js";
-import { chooseReport } from "../../chooseReport.js";
 import { type Invocation, readSettings } from "../../invocation.js";
+import { chooseReport } from "../../saveFile.js";
 import { showHistoryProgress } from "../../views/historyProgress.js";
 import { sections, table } from "../../views/layout.js";
 

@@ -6,9 +6,8 @@ import { exportWritten } from "../../../simulation/keep.js";
 import { writeReport } from "../../../simulation/report/report.js";
 import type { Source } from "../../../simulation/scenarios/chooseScenario.js";
 import { simulate as liveLifetimes } from "../../../simulation/simulate.js";
-import { chooseReport } from "../../chooseReport.js";
 import { type Invocation, readSettings } from "../../invocation.js";
-import { chooseFile, save } from "../../saveFile.js";
+import { chooseFile, chooseReport, save } from "../../saveFile.js";
 import { createProgressView, viewSimulation } from "../../views/simulation.js";
 
 type SimulateFlags = Source & {
@@ -40,7 +39,7 @@ export async function simulate(cli: Invocation, options: SimulateFlags): Promise
     ...(await loadOwn({ settings, functions: FAMILIES })),
     strategies: options.strategy,
     keep: kept ? (store) => save(kept, (write) => exportWritten(store, write)) : undefined,
-    onNotice: (text) => output.show(text, (safe) => safe, { aside: true }),
+    onNotice: (text) => output.show(text, String, { aside: true }),
     onProgress: (progress) => output.show(progress, viewProgress, { aside: true }),
   });
   const { about, model, lives } = simulation;
