@@ -63,17 +63,19 @@ export async function assertIntended(settings: Settings, { words, starts }: Inte
   const rivals = [...wallets, ...agents.filter(({ lived }) => lived)];
   if (starts && wallet && !rivals.some(({ address }) => address === wallet)) return;
 
+  const describeWallet = ({ address, owner }: (typeof wallets)[number]) =>
+    `The live wallet ${address} belongs to the store ${describeWalletOwner(owner)}: ${commandFor(owner, { settings, words })}`;
+  const here = agents.flatMap((agent) => findWalletOwner(agent) ?? []);
+  // This store's come first, since the first suggestion is the one that gets followed.
   const others = [
-    ...wallets.map(
-      ({ address, owner }) =>
-        `The live wallet ${address} belongs to the store ${describeWalletOwner(owner)}: ${commandFor(owner, { settings, words })}`,
-    ),
+    ...here.map(describeWallet),
     ...agents
       .filter((agent) => agent.lived && !findWalletOwner(agent))
       .map(
         (agent) =>
           `"${agent.name}" on ${agent.network} is in this store: \`${formatCommand(settings, words, selectAgent(agent))}\``,
       ),
+    ...wallets.filter((it) => !here.includes(it)).map(describeWallet),
   ];
   if (named?.started && others.length === 0) return;
   const envFile = findEnvFile(settings);

@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { createShell } from "./shell.js";
@@ -17,6 +17,18 @@ test.each([
   const { code, json } = await createShell().run("--json", ...args);
   expect(json).toEqual({ ok: false, error: expect.stringContaining(message) });
   expect(code).toBe(2);
+});
+
+test("a report replaces neither the settings file nor its own dataset", async () => {
+  const { run, envFile, folder } = createShell("MAX_BET_XDAI=0.5");
+  const dataset = join(folder, "markets.html");
+  writeFileSync(dataset, "question");
+  for (const file of [envFile, dataset]) {
+    const before = readFileSync(file, "utf8");
+    const { code, stderr } = await run("backtest", "--dataset", dataset, "--report", file);
+    expect([code, readFileSync(file, "utf8")]).toEqual([2, before]);
+    expect(stderr).toContain("Give --report");
+  }
 });
 
 test("help needs no valid settings, and the rest do", async () => {
@@ -63,6 +75,12 @@ test("a first run says that no LLM is running, and its record can be read back",
   expect((await run("history")).stdout).toMatch(/1 +\S+ \S+ +stopped +reflex/);
   expect((await run("history", "1")).stdout).toMatch(/Waking 1: stopped.*✓ Bought/s);
   expect((await run("prompt", "history")).stdout).toMatch(/Version 2 +probation +by agent/);
+
+  for (const words of ["why", "forecasters", "digest", "history", "history 1", "verdict"]) {
+    expect((await run(...words.split(" "))).stdout, words).toMatch(/^Play money/);
+    const [record] = [(await run(...words.split(" "), "--json")).json].flat();
+    expect(record, words).toMatchObject({ network: "local", playMoney: true });
+  }
 
   await run("call", 'WriteFile("../notes", "Moss.")');
   expect((await run("files")).stdout).toMatch(/5 +\.\.\/notes/);

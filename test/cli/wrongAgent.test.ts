@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { expect, onTestFinished, test } from "vitest";
 import { parseSettings } from "../../src/index.js";
+import { beginWaking } from "../../src/memory/history/recorder.js";
 import { locateStore, openAgentStore } from "../../src/networks/agentStore.js";
 import { createFixture } from "../support/agent.js";
 import { useChain } from "../support/chain.js";
@@ -51,6 +52,26 @@ test("a mistyped name is refused, with the command for the agent that is there",
     expect(stderr).toMatch(/no agent "adda".*AGENT_NAME=ada npm run agent/s);
   }
   expect((await shell.run("status", "--all", "--json")).json).toMatchObject([{ name: "ada" }]);
+});
+
+test("an agent in this store is suggested before another folder's wallet", async () => {
+  useNewHome();
+  await createShell((await createFixture(chain)).env).run("adopt");
+  const shell = createShell({ AGENT_NAME: "ada" });
+  const settings = parseSettings({
+    AGENT_NAME: "ada",
+    DATA_DIR: join(shell.folder, ".tardigrade"),
+  });
+  const store = await openAgentStore(settings, {
+    location: locateStore(settings),
+    address: FRIEND,
+  });
+  onTestFinished(store.close);
+  await beginWaking(store, { brain: "scripted", task: undefined, promptVersion: 1 });
+  expect((await shell.run("verdict")).stdout).toContain("until its first waking has ended");
+
+  shell.env.AGENT_NAME = "adda";
+  expect((await shell.run("verdict")).stderr).toMatch(/"ada" on local.*The live wallet/s);
 });
 
 test("an agent that was only billed for a check takes no orders", async () => {

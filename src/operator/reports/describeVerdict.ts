@@ -11,12 +11,11 @@ export const ANSWERS: Record<ProfitVerdict["answer"], string> = {
 
 /** Plain lines, for a terminal or a chat. */
 export function describeVerdict(verdict: ProfitVerdict | undefined): string {
-  if (!verdict) return "This agent has not woken yet, so there is no verdict.";
-  const { answer, network, forecasters } = verdict;
+  if (!verdict) return "There is no verdict until its first waking has ended.";
   return [
-    `${ANSWERS[answer]}.${network === "gnosis" ? "" : " The money is play."}`,
+    `${ANSWERS[verdict.answer]}.`,
     ...explainVerdict(verdict),
-    ...forecasters.map(
+    ...verdict.forecasters.map(
       ({ name, bets, profit, cost }) =>
         `${name}: ${showGain(profit)} on ${count(bets, "settled bet")}${cost ? `, and its forecasts cost ${showXdai(cost)}` : ""}.`,
     ),
