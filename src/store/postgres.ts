@@ -2,7 +2,7 @@ import { type Dialect, PostgresDialect, type PostgresPool } from "kysely";
 import pg from "pg";
 import { describeError, TardigradeError, TransientError } from "../errors.js";
 import { assertReadableUrl, describeLocation } from "./location.js";
-import { toStorable } from "./text.js";
+import { toColumnValue } from "./text.js";
 
 /** A lost connection, a server that is stopping, full or now a standby, and timeouts. */
 const UNREACHABLE = /^(08|53|57|25P03|25006|55P03)/;
@@ -94,9 +94,8 @@ export function postgresDialect(url: string, { onOutage }: { onOutage?(): void }
     async function query(text: string, values: unknown[]) {
       // A rollback would only hide the cause behind a second failure. Closing does its work.
       if (outage) throw outage;
-      const storable = values.map((it) => (typeof it === "string" ? toStorable(it) : it));
       const result = await client
-        .query(text === "begin" ? BEGIN : text, storable)
+        .query(text === "begin" ? BEGIN : text, values.map(toColumnValue))
         .catch((error) => Promise.reject(explain(error, text)));
       // SQLite goes on after a statement fails. Postgres drops it all, and calls that no error.
       if (text === "commit" && result.command === "ROLLBACK")

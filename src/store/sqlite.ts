@@ -3,6 +3,7 @@ import { dirname } from "node:path";
 import { DatabaseSync, type DatabaseSyncInstance } from "@photostructure/sqlite";
 import { type Dialect, type SqliteDatabase, SqliteDialect } from "kysely";
 import { DamagedStoreError, describeError, TardigradeError } from "../errors.js";
+import { toColumnValue } from "./text.js";
 
 const PAGE_BYTES = 4096;
 /** `SQLITE_FULL`, `SQLITE_IOERR_WRITE` and `SQLITE_IOERR_SHMSIZE`. */
@@ -82,7 +83,7 @@ export function sqliteDialect(path: string): Dialect {
   return new SqliteDialect({ database: { prepare, close } });
 }
 
-const toValues = (values: readonly unknown[]) => values.map((value) => value ?? null);
+const toValues = (values: readonly unknown[]) => values.map(toColumnValue);
 
 /** SQLite takes an empty file for a new database. Ours appear whole, so an empty one was cut. */
 function ensureFile(path: string): void {

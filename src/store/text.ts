@@ -3,6 +3,11 @@ export function toStorable(text: string): string {
   return text.replaceAll("\0", "\uFFFD").replace(/\p{Surrogate}/gu, "\uFFFD");
 }
 
+/** Both databases bind every value through this. */
+export function toColumnValue(value: unknown): unknown {
+  return typeof value === "string" ? toStorable(value) : (value ?? null);
+}
+
 export function withStorableText<row extends object>(row: row): row {
   const entries = Object.entries(row).map(([column, value]) => [
     column,

@@ -5,6 +5,7 @@ import { gunzipSync } from "node:zlib";
 import { sql } from "kysely";
 import { expect, onTestFinished, test } from "vitest";
 import { DamagedStoreError } from "../../src/errors.js";
+import { getActiveAlerts, raiseAlert } from "../../src/store/alerts.js";
 import { findDamage } from "../../src/store/backup.js";
 import { defineState } from "../../src/store/state.js";
 import { openStore } from "../../src/store/store.js";
@@ -95,4 +96,10 @@ test("a reader holds up no writer, even in a backup that was put back by hand", 
     expect(await mark.get({ ...reader, db })).toBeUndefined();
   });
   expect(await mark.get(reader)).toBe(1);
+});
+
+test("a text is not cut at a NUL, whichever table it goes to", async () => {
+  const store = await open();
+  await raiseAlert(store, { key: "a", text: "before\0after" });
+  expect(await getActiveAlerts(store)).toEqual([{ key: "a", text: "before\uFFFDafter" }]);
 });
