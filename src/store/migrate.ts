@@ -3,14 +3,11 @@ import { describeError, TardigradeError } from "../errors.js";
 import { backUp, findStoreFile } from "./backup.js";
 import { createCore } from "./migrations/core.js";
 import { createForecastNotes } from "./migrations/forecastNotes.js";
-import { addClaims } from "./migrations/format3/claims.js";
-import { createFunctions } from "./migrations/format3/functions.js";
-import { indexForecasts } from "./migrations/format3/indexes.js";
 import { convertLedger } from "./migrations/format3/ledger.js";
 import { convertStates } from "./migrations/format3/states.js";
 import { linkSteps } from "./migrations/format3/steps.js";
+import { extendTables } from "./migrations/format3/tables.js";
 import { convertTexts } from "./migrations/format3/texts.js";
-import { addVerdict } from "./migrations/format3/verdict.js";
 import { createHistory } from "./migrations/history.js";
 import { addHoldings } from "./migrations/holdings.js";
 import { createMarkets } from "./migrations/markets.js";
@@ -24,16 +21,7 @@ import { addSafeToLedger } from "./migrations/safe.js";
 const migrations: ((db: Kysely<unknown>) => Promise<void>)[][] = [
   [createCore, createHistory, createMemory, createMoney, createMarkets],
   [createPastMarkets, createForecastNotes, createRules, addSafeToLedger, addHoldings],
-  [
-    convertLedger,
-    convertTexts,
-    linkSteps,
-    convertStates,
-    createFunctions,
-    addClaims,
-    addVerdict,
-    indexForecasts,
-  ],
+  [convertLedger, convertTexts, linkSteps, convertStates, extendTables],
 ];
 
 export const FORMAT = migrations.length;
