@@ -15,35 +15,28 @@ export type Watermark = {
   isStopped: boolean;
 };
 
+/** `atRisk` is the part of `worth` that is in open bets, holdings and claims. `limit` is a share of the peak. */
+type AtStake = { worth: bigint; atRisk: bigint; limit: number };
+
 const watermark = defineState<Watermark>("watermark");
 /** How far below its peak the wallet's last store left it, as a share, until the watermark has taken that in. */
-const carriedFall = defineState<number>("carriedFall");
+const carriedFall = defineState<number>("carriedFall", 0);
 
 /** Less room than this buys no bet that is worth its gas. */
 const LEAST_ROOM = ONE / 20n;
 
 /** What may still be staked, such that losing it and all that is open keeps within `limit` of the peak. */
-export function getRoom({
-  peak,
-  worth,
-  atRisk,
-  limit,
-}: Pick<Watermark, "peak" | "worth"> & { atRisk: bigint; limit: number }): bigint {
+export function getRoom({ peak, worth, atRisk, limit }: AtStake & { peak: bigint }): bigint {
   return worth - atRisk - (peak - scale(peak, limit));
 }
 
 /**
  * A deposit lifts the peak by its sum, and a withdrawal lowers it in proportion: neither is a result.
- * `atRisk` is the part of `worth` that is in open bets, holdings and claims, and `fall` the least share that
- * it is below the peak.
+ * `fall` is the least share that `worth` is below the peak.
  */
 export function moveWatermark(
   last: Watermark | undefined,
-  now: Pick<Watermark, "worth" | "deposits" | "withdrawals"> & {
-    atRisk: bigint;
-    limit: number;
-    fall?: number | undefined;
-  },
+  now: AtStake & Pick<Watermark, "deposits" | "withdrawals"> & { fall?: number },
 ): Watermark {
   const { worth, atRisk, deposits, withdrawals, limit, fall = 0 } = now;
   const deposited = last ? deposits - last.deposits : 0n;
@@ -110,7 +103,7 @@ export async function isDrawnDown(store: Store): Promise<boolean> {
 /** How far net worth last stood below its peak, as a share. */
 export async function getFall(store: Store): Promise<number> {
   const { peak = 0n, worth = 0n } = (await watermark.get(store)) ?? {};
-  return Math.max(peak > 0n ? 1 - ratio(worth, peak) : 0, (await carriedFall.get(store)) ?? 0);
+  return Math.max(peak > 0n ? 1 - ratio(worth, peak) : 0, await carriedFall.get(store));
 }
 
 /** Takes on another store's fall, so that a restore or a move makes no room for bets. */

@@ -9,7 +9,7 @@ import { judge } from "./bets.js";
 import { type Cell, toLine } from "./csv.js";
 import { markPaper } from "./exportBooks.js";
 import { amountOf, type Entry, readEntries } from "./ledger.js";
-import { type Lot, type LotEvent, type Overhead, toLots } from "./lots.js";
+import { type Lot, type Overhead, toLots } from "./lots.js";
 import { findPosition } from "./positions.js";
 import { accrueYield, savedShares } from "./savingsYield.js";
 import { readCharges } from "./thinkingCosts.js";
@@ -55,26 +55,20 @@ export async function* exportBets(store: Store, options: ExportBetsOptions): Asy
   const entries: Entry[] = [];
   for await (const entry of readEntries(store)) entries.push(entry);
   const now = sum(entries.map(savedShares)) > 0n ? await options.readSnapshot() : undefined;
-  const { lots, overheads } = toLots(
-    entries.map((it) => (hasOwnRow(it) ? { ...it, gas: 0n } : it)),
-  );
+  const lessOwnGas = entries.map((it) => (hasOwnRow(it) ? { ...it, gas: 0n } : it));
+  const { lots, overheads } = toLots(lessOwnGas);
 
   const rows: GainRow[] = [];
-  const lastAt = Math.max(
-    now?.head.time ?? 0,
-    entries.reduce((it, { at }) => Math.max(it, at), 0),
-  );
+  const lastAt = entries.reduce((it, { at }) => Math.max(it, at), now?.head.time ?? 0);
   const firstAt = entries.reduce((it, { at }) => Math.min(it, at), lastAt);
   const lived = { start: Math.max(period.start, firstAt), end: Math.min(period.end, lastAt + 1) };
   for (const lot of lots) {
     const isHeld = lot.openedAt < lived.end && (lot.closedAt ?? lastAt) >= lived.start;
     if (isHeld || during(lot.events, period).length > 0)
-      rows.push(await toLotRow(store, { lot, period }));
+      rows.push(await toLotRow(store, lot, period));
   }
-  const others: GainRow[] = during(
-    [...overheads.map(toOverheadRow), ...toOwnRows(entries)],
-    period,
-  ).sort((a, b) => a.at - b.at);
+  const dated = [...overheads.map(toOverheadRow), ...toOwnRows(entries)];
+  const others: GainRow[] = during(dated, period).sort((a, b) => a.at - b.at);
   const yieldBefore = accrueYield([...entries, ...(now?.unbooked ?? [])], now);
   for (const { start, end } of toMonths(lived)) {
     const proceeds = yieldBefore(end) - yieldBefore(start);
@@ -89,13 +83,10 @@ export async function* exportBets(store: Store, options: ExportBetsOptions): Asy
   }
 }
 
-async function toLotRow(
-  store: Store,
-  { lot, period }: { lot: Lot; period: Interval },
-): Promise<GainRow> {
+async function toLotRow(store: Store, lot: Lot, period: Interval): Promise<GainRow> {
   const { market, outcome, events, openedAt, closedAt = Infinity } = lot;
-  const total = (key: Exclude<keyof LotEvent, "at" | "hash">, within = period) =>
-    sum(during(events, within).map((event) => event[key]));
+  const soFar = during(events, { start: 0, end: period.end });
+  const counted = during(events, period);
   const known = await findInCatalogue(store, { address: market });
   const answer = (await findPosition(store, market))?.result;
   const isClosed = closedAt < period.end;
@@ -112,16 +103,14 @@ async function toLotRow(
     closed: isClosed ? isoTime(closedAt) : null,
     outcome,
     result: isClosed ? nameEnding() : "open",
-    cost: total("cost"),
-    proceeds: total("proceeds"),
-    gas: total("gas"),
-    open_cost: total("stake", { start: 0, end: period.end }),
+    cost: sum(counted.map(({ cost }) => cost)),
+    proceeds: sum(counted.map(({ proceeds }) => proceeds)),
+    gas: sum(counted.map(({ gas }) => gas)),
+    open_cost: sum(soFar.map(({ stake }) => stake)),
     market,
     question: known?.title,
     // A loss is written off with no transaction, so its row is shown by that of its purchase.
-    transaction: during(events, { start: 0, end: period.end })
-      .flatMap(({ hash }) => hash ?? [])
-      .join(" "),
+    transaction: soFar.flatMap(({ hash }) => hash ?? []).join(" "),
   };
 }
 
@@ -176,11 +165,8 @@ function toRow(at: number, flow: bigint): DatedRow {
   return { at, opened, closed, cost: -min(flow, 0n), proceeds: max(flow, 0n), gas: 0n };
 }
 
-function during<item extends { at: number }>(
-  items: readonly item[],
-  { start, end }: Interval,
-): item[] {
-  return items.filter(({ at }) => start <= at && at < end);
+function during<item extends { at: number }>(items: readonly item[], period: Interval): item[] {
+  return items.filter(({ at }) => period.start <= at && at < period.end);
 }
 
 /** Cuts an interval where the calendar's months begin. */

@@ -7,11 +7,10 @@ import { DUST } from "./positions.js";
 import { inferResult } from "./trades.js";
 
 /** What happened to a lot at one time, in wei. */
-export type LotEvent = {
+type LotEvent = {
   at: number;
   hash: Hash | null;
-  /** The change in the shares held, and in what those have cost. */
-  shares: bigint;
+  /** The change in what the shares held have cost. */
   stake: bigint;
   /** What the shares that were sold, redeemed or written off had cost, and what they brought. */
   cost: bigint;
@@ -23,6 +22,7 @@ export type LotEvent = {
 export type Lot = {
   market: Address;
   outcome: Outcome;
+  shares: bigint;
   events: LotEvent[];
   openedAt: number;
   closedAt?: number;
@@ -34,7 +34,7 @@ export type Lot = {
 export type Overhead = { at: number; hash: Hash | null; gas: bigint; traded: bigint };
 
 const SIDES = ["yes", "no"] as const;
-const NOTHING = { shares: 0n, stake: 0n, cost: 0n, proceeds: 0n, gas: 0n };
+const NOTHING = { stake: 0n, cost: 0n, proceeds: 0n, gas: 0n };
 
 /** Shares out the ledger's trading and gas, all of it, from its entries in order. */
 export function toLots(entries: readonly Entry[]): { lots: Lot[]; overheads: Overhead[] } {
@@ -62,8 +62,7 @@ export function toLots(entries: readonly Entry[]): { lots: Lot[]; overheads: Ove
       continue;
     }
 
-    const amounts = divide(traded, weigh(entry, sides));
-    const fees = divide(gas, weigh(entry, sides));
+    const weights = weigh(entry, sides);
     const leadUp = leadUps.get(market) ?? [];
     leadUps.delete(market);
     overheads.push(...leadUp.filter((it) => it.at < at - DAY));
@@ -71,26 +70,18 @@ export function toLots(entries: readonly Entry[]): { lots: Lot[]; overheads: Ove
 
     for (const [index, outcome] of sides.entries()) {
       const key = `${market} ${outcome}`;
-      const lot = open.get(key) ?? { market, outcome, events: [], openedAt: at };
+      const lot = open.get(key) ?? { market, outcome, shares: 0n, events: [], openedAt: at };
       if (!open.has(key)) lots.push(lot);
       open.set(key, lot);
-      for (const { at, hash, gas } of paidAhead) {
-        const share = divide(gas, weigh(entry, sides))[index] ?? 0n;
-        lot.events.push({ ...NOTHING, at, hash, gas: share });
-      }
+      const share = (amount: bigint) => divide(amount, weights)[index] ?? 0n;
+      for (const { at, hash, gas } of paidAhead)
+        lot.events.push({ ...NOTHING, at, hash, gas: share(gas) });
       const stake = entry[`${outcome}Cost`];
       const cost = isTrade ? -min(stake, 0n) : 0n;
-      const proceeds = isTrade ? (amounts[index] ?? 0n) + max(stake, 0n) : 0n;
-      lot.events.push({
-        at,
-        hash,
-        shares: entry[outcome],
-        stake,
-        cost,
-        proceeds,
-        gas: fees[index] ?? 0n,
-      });
-      if (sum(lot.events.map(({ shares }) => shares)) > DUST) continue;
+      const proceeds = isTrade ? share(traded) + max(stake, 0n) : 0n;
+      lot.events.push({ at, hash, stake, cost, proceeds, gas: share(gas) });
+      lot.shares += entry[outcome];
+      if (lot.shares > DUST) continue;
       Object.assign(lot, { closedAt: at, isRemoved: !isTrade });
       open.delete(key);
     }

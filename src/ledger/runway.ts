@@ -15,7 +15,7 @@ const MEMORY_DAYS = 7;
 const NO_BURN = 10n ** 10n;
 
 /** The burn as last measured. */
-export type BurnSample = {
+type BurnSample = {
   at: number;
   /** What gas and thinking had cost by then, ever. */
   burnt: bigint;
@@ -62,16 +62,12 @@ export function measureRunway(
   last: BurnSample | undefined,
   { time, burnt, income = 0n, model, spare }: Now,
 ): Runway {
-  let {
-    cost,
-    days,
-    unaffordable,
-    recentIncome = 0n,
-  } = last?.model === model ? last : { cost: 0n, days: 0, unaffordable: 0n };
-  if (last?.model === model && last.tier !== "hibernating") {
-    const fade = Math.exp(-Math.max(0, time - last.at) / DAY / MEMORY_DAYS);
-    cost = scale(cost + max(0n, burnt - last.burnt), fade);
-    recentIncome = scale(recentIncome + income - (last.income ?? 0n), fade);
+  const kept = last?.model === model ? last : undefined;
+  let { cost = 0n, days = 0, unaffordable = 0n, recentIncome = 0n } = kept ?? {};
+  if (kept && kept.tier !== "hibernating") {
+    const fade = Math.exp(-Math.max(0, time - kept.at) / DAY / MEMORY_DAYS);
+    cost = scale(cost + max(0n, burnt - kept.burnt), fade);
+    recentIncome = scale(recentIncome + income - (kept.income ?? 0n), fade);
     days = days * fade + MEMORY_DAYS * (1 - fade);
   }
   // One waking is no pace, so the first day counts as a whole one.
@@ -83,13 +79,8 @@ export function measureRunway(
   const tier =
     shortfall > 0n ? "hibernating" : (runwayDays ?? Infinity) < FRUGAL_DAYS ? "frugal" : "thriving";
   if (shortfall === 0n) unaffordable = 0n;
-  return {
-    tier,
-    burn,
-    runwayDays,
-    shortfall,
-    burnSample: { at: time, burnt, cost, days, income, recentIncome, model, unaffordable, tier },
-  };
+  const sample = { at: time, burnt, cost, days, income, recentIncome, model, unaffordable };
+  return { tier, burn, runwayDays, shortfall, burnSample: { ...sample, tier } };
 }
 
 /** The burn as last measured, in wei a day. */

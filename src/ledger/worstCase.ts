@@ -16,12 +16,10 @@ export type WorstCase = {
 
 export function measureWorstCase(
   settings: Settings,
-  {
-    sheet: { netWorthAtCost, atRisk },
-    peak,
-    isStopped,
-  }: { sheet: Pick<BalanceSheet, "netWorthAtCost" | "atRisk">; peak: bigint; isStopped: boolean },
+  now: { sheet: Pick<BalanceSheet, "netWorthAtCost" | "atRisk">; peak: bigint; isStopped: boolean },
 ): WorstCase {
+  const { peak, isStopped } = now;
+  const { netWorthAtCost, atRisk } = now.sheet;
   const worth = max(0n, netWorthAtCost);
   const costs = settings.MAX_DAILY_GAS_XDAI + settings.MAX_DAILY_THINKING_XDAI;
   const room = getRoom({ peak, worth, atRisk: 0n, limit: settings.MAX_DRAWDOWN });
@@ -29,11 +27,7 @@ export function measureWorstCase(
   const afterStop = min(worth, max(atRisk, beforeStop));
   // Claims have no daily cap: one that is lost makes room for the next.
   const staked = settings.MAX_CLAIM_XDAI > 0n ? afterStop : atRisk + settings.MAX_DAILY_XDAI;
-  return {
-    inADay: min(worth, min(afterStop, staked) + costs),
-    beforeStop,
-    afterStop,
-  };
+  return { inADay: min(worth, min(afterStop, staked) + costs), beforeStop, afterStop };
 }
 
 export async function getWorstCase(

@@ -27,14 +27,8 @@ export type AgentOptions = {
   dryRun?: boolean | undefined;
 };
 
-export async function createAgent({
-  settings,
-  functions,
-  forecasters,
-  brain,
-  onEvent,
-  dryRun = false,
-}: AgentOptions): Promise<Agent> {
+export async function createAgent(options: AgentOptions): Promise<Agent> {
+  const { settings, functions, forecasters, brain, onEvent, dryRun } = options;
   // A wrong `FUNCTIONS` is said at once.
   selectFunctions({ settings, functions });
   const location = locateStore(settings);

@@ -5,11 +5,9 @@ import type { FunctionClass } from "../engine/function.js";
 import type { Forecaster } from "../forecasting/forecaster.js";
 import { checkGroups } from "../trading/panel.js";
 
-type ExtensionsOptions = Parameters<typeof loadOwn>[0];
-
 /** Someone's own code runs only once it is needed, so it cannot get in the way of a pause. */
 export function loadOnUse(
-  options: ExtensionsOptions,
+  options: Parameters<typeof loadOwn>[0],
 ): Pick<Extensions, "getFunctions" | "getForecasters"> {
   const { settings } = options;
   let loaded: { functions: FunctionClass[]; forecasters: readonly Forecaster[] } | undefined;

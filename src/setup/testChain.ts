@@ -85,14 +85,9 @@ export async function startTestChain(options: TestChainOptions): Promise<TestCha
     writeContract: (call) => send(encodeCall(call)),
     async deploy({ bytecode, abi = [], args = [] }) {
       await Promise.all([client.impersonateAccount({ address: STRANGER }), fund(STRANGER, ONE)]);
-      const { status, contractAddress } = await cheat<RpcTransactionReceipt>(
-        client,
-        "eth_sendTransactionSync",
-        {
-          from: STRANGER,
-          data: encodeDeployData({ abi, bytecode, args }),
-        },
-      );
+      const creation = { from: STRANGER, data: encodeDeployData({ abi, bytecode, args }) };
+      const sending = cheat<RpcTransactionReceipt>(client, "eth_sendTransactionSync", creation);
+      const { status, contractAddress } = await sending;
       if (status === "0x1" && contractAddress) return getAddress(contractAddress);
       throw new TardigradeError("The contract's constructor reverted. Check its args.");
     },

@@ -55,7 +55,7 @@ export async function lockAgent(db: Kysely<Tables>, id: string): Promise<void> {
 
 /** With all of its rows. */
 export async function removeAgent(db: Kysely<Tables>, id: string): Promise<void> {
-  await deleteAgentRows(db, { agent: id, tables: (await listAgentTables(db)).keys() });
+  await deleteAgentRows(db, { agent: id, tables: await listAgentTables(db) });
   await db.deleteFrom("agents").where("id", "=", id).execute();
 }
 

@@ -105,29 +105,23 @@ async function loadRows(
   db: Kysely<Tables>,
   { agent, lines }: { agent: string; lines: AsyncIterable<NumberedLine> },
 ): Promise<void> {
-  const sizes = await listAgentTables(db);
-  let chunk: Chunk = { table: "", rows: [] };
+  const tables = await listAgentTables(db);
   let count = 0;
   let total: number | undefined;
   for await (const { number, text } of lines) {
     const next = parseLine(line, { number, text });
     if (total !== undefined) throw new Error(`Line ${number} comes after the last line`);
-    const table = "table" in next ? next.table : "";
-    if (table !== chunk.table || chunk.rows.length === sizes.get(table)) {
-      if (chunk.rows.length > 0) {
-        await writeChunk(db, { ...chunk, agent }).catch((error) => {
-          if (error instanceof TardigradeError) throw error;
-          throw new Error(`A row before line ${number} does not fit (${describeError(error)})`);
-        });
-      }
-      chunk = { table, rows: [] };
+    if ("rows" in next) {
+      total = next.rows;
+      continue;
     }
-    if ("rows" in next) total = next.rows;
-    else if (!sizes.has(table)) throw new Error(`Line ${number}: there is no table "${table}"`);
-    else {
-      chunk.rows.push(next.row);
-      count++;
-    }
+    const { table, row } = next;
+    if (!tables.includes(table)) throw new Error(`Line ${number}: there is no table "${table}"`);
+    await writeChunk(db, { agent, table, rows: [row] }).catch((error) => {
+      if (error instanceof TardigradeError) throw error;
+      throw new Error(`The row in line ${number} does not fit (${describeError(error)})`);
+    });
+    count++;
   }
   if (total !== count) throw new Error("It is cut short, or has lost lines");
 }

@@ -7,24 +7,22 @@ type TableRow = Record<string, unknown>;
 /** Rows of one table, by the database's own column names and without their `agent`. */
 export type Chunk = { table: string; rows: TableRow[] };
 
-/** Within what SQLite and Postgres let one statement bind. */
-const VALUES_PER_CHUNK = 10_000;
+/** SQLite lets one statement bind 32,766 values, so a table may have 65 columns. */
+const ROWS_PER_CHUNK = 500;
 
 /** Without plugins, names stay as introspection gives them. */
 const bare = (db: Kysely<Tables>) =>
   db.withoutPlugins() as unknown as Kysely<Record<string, TableRow>>;
 
-/** Every table that has an `agent` column, with how many of its rows make a chunk. */
-export async function listAgentTables(db: Kysely<Tables>): Promise<Map<string, number>> {
+/** Every table that has an `agent` column. */
+export async function listAgentTables(db: Kysely<Tables>): Promise<string[]> {
   const tables = await bare(db).introspection.getTables();
   const format = tables.find(({ name }) => name === "format");
   const ours = tables.filter(
     ({ columns, isView, schema }) =>
       !isView && schema === format?.schema && columns.some(({ name }) => name === "agent"),
   );
-  return new Map(
-    ours.map(({ name, columns }) => [name, Math.floor(VALUES_PER_CHUNK / columns.length)]),
-  );
+  return ours.map(({ name }) => name);
 }
 
 /** Hands `use` all of one agent's rows, as they are at one moment. Returns how many. */
@@ -35,26 +33,21 @@ export async function readAgent(
   const tables = await listAgentTables(db);
   let count = 0;
   // SQLite reads from one snapshot anyway, and has no words for asking for it.
-  const reading = bare(db).transaction();
-  await (isPostgres(db) ? reading.setIsolationLevel("repeatable read") : reading).execute(
-    async (from) => {
-      for (const [table, size] of tables) {
-        // Either is a total order that holds for as long as the snapshot does.
-        const query = from
-          .selectFrom(table)
-          .selectAll()
-          .where("agent", "=", agent)
-          .orderBy(isPostgres(db) ? "ctid" : "rowid")
-          .limit(size);
-        for (let offset = 0; ; offset += size) {
-          const rows = await query.offset(offset).execute();
-          if (rows.length > 0) await use({ table, rows: rows.map(({ agent: _, ...row }) => row) });
-          count += rows.length;
-          if (rows.length < size) break;
-        }
+  const plain = bare(db).transaction();
+  const snapshot = isPostgres(db) ? plain.setIsolationLevel("repeatable read") : plain;
+  // Either is a total order that holds for as long as the snapshot does.
+  const order = isPostgres(db) ? "ctid" : "rowid";
+  await snapshot.execute(async (from) => {
+    for (const table of tables) {
+      const query = from.selectFrom(table).selectAll().where("agent", "=", agent).orderBy(order);
+      for (let offset = 0; ; offset += ROWS_PER_CHUNK) {
+        const rows = await query.limit(ROWS_PER_CHUNK).offset(offset).execute();
+        if (rows.length > 0) await use({ table, rows: rows.map(({ agent: _, ...row }) => row) });
+        count += rows.length;
+        if (rows.length < ROWS_PER_CHUNK) break;
       }
-    },
-  );
+    }
+  });
   return count;
 }
 
@@ -62,10 +55,8 @@ export async function writeChunk(
   db: Kysely<Tables>,
   { agent, table, rows }: Chunk & { agent: string },
 ): Promise<void> {
-  await bare(db)
-    .insertInto(table)
-    .values(rows.map((row) => ({ ...row, agent })))
-    .execute();
+  const owned = rows.map((row) => ({ ...row, agent }));
+  await bare(db).insertInto(table).values(owned).execute();
 }
 
 export async function deleteAgentRows(

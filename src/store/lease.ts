@@ -36,18 +36,18 @@ export function walletName(network: string, { address }: Pick<Store, "address">)
 }
 
 /** Whether a live process holds the wallet, going by this machine's clock. */
-export async function isLeased({ db }: Store, wallet: string): Promise<boolean> {
-  const lease = await db
-    .selectFrom("leases")
-    .selectAll()
-    .where("wallet", "=", wallet)
-    .executeTakeFirst();
+export async function isLeased(store: Store, wallet: string): Promise<boolean> {
+  const lease = await selectLease(store, wallet).executeTakeFirst();
   return lease !== undefined && !hasLapsed({ ...lease, now: Date.now() }) && !hasEnded(lease);
 }
 
 /** Frees the wallet, whoever holds it. That holder finds out at its next signature, and makes none. */
 export async function revokeLease({ db }: Store, wallet: string): Promise<void> {
   await db.deleteFrom("leases").where("wallet", "=", wallet).execute();
+}
+
+function selectLease({ db }: Store, wallet: string) {
+  return db.selectFrom("leases").selectAll().where("wallet", "=", wallet);
 }
 
 /** One that runs for over an hour more was written by a wrong clock. */
@@ -69,18 +69,13 @@ export async function takeLease(
       : sql<number>`${Date.now() + ms}`;
   const expiry = () => inMs(Math.round(seconds * 1000));
 
-  const previous = await store.transaction(async ({ db }) => {
-    const holder = await db
-      .selectFrom("leases")
-      .selectAll()
-      .select(inMs(0).as("now"))
-      .where("wallet", "=", wallet)
-      .executeTakeFirst();
+  const previous = await store.transaction(async (store) => {
+    const holder = await selectLease(store, wallet).select(inMs(0).as("now")).executeTakeFirst();
     const isFree = !holder || hasLapsed(holder) || abandoned.has(holder.token) || hasEnded(holder);
     const ours = { wallet, token, ...thisProcess({ isShared }), expiresAt: expiry() };
     const taken =
       isFree &&
-      (await db
+      (await store.db
         .insertInto("leases")
         .values(ours)
         .onConflict((conflict) =>
@@ -137,15 +132,11 @@ export async function takeLease(
     },
     async release() {
       clearInterval(timer);
-      await store.db
-        .deleteFrom("leases")
-        .where("wallet", "=", wallet)
-        .where("token", "=", token)
-        .execute()
-        .catch((error) => {
-          abandoned.add(token);
-          if (!(error instanceof TransientError)) throw error;
-        });
+      const ours = store.db.deleteFrom("leases").where((row) => row.and({ wallet, token }));
+      await ours.execute().catch((error) => {
+        abandoned.add(token);
+        if (!(error instanceof TransientError)) throw error;
+      });
     },
   };
 }

@@ -20,17 +20,13 @@ export async function assertOwner(store: Store, { takes }: { takes: boolean }): 
   );
 }
 
-export function findOtherOwner({
-  db,
-  agent,
-  address,
-}: Store): Promise<{ id: string; name: string } | undefined> {
-  return db
+export function findOtherOwner(store: Store): Promise<{ id: string; name: string } | undefined> {
+  return store.db
     .selectFrom("wallets")
     .innerJoin("agents", "agents.id", "wallets.owner")
     .select(["id", "name"])
-    .where("wallets.address", "=", address)
-    .where("owner", "<>", agent)
+    .where("wallets.address", "=", store.address)
+    .where("owner", "<>", store.agent)
     .executeTakeFirst();
 }
 

@@ -2,21 +2,16 @@ import { readFileSync, readlinkSync } from "node:fs";
 import { hostname } from "node:os";
 
 /** Enough to tell a process from a later one with the same id. */
-export type ProcessIdentity = { machine: string; pid: number; started: string };
+type ProcessIdentity = { machine: string; pid: number; started: string };
 
-/** `isShared`: other machines use the same store. Default false. */
-type IdentityOptions = { isShared?: boolean };
-
-export function thisProcess({ isShared }: IdentityOptions = {}): ProcessIdentity {
+/** `isShared`: other machines use the same store. */
+export function thisProcess({ isShared }: { isShared: boolean }): ProcessIdentity {
   // Containers can share a host name and still not see each other's processes.
   const namespace = orBlank(() => readlinkSync("/proc/self/ns/pid"));
   // Cloned machines have both in common. One that reboots then counts as another, which is safe.
   const boot = isShared ? orBlank(readBootId) : "";
-  return {
-    machine: `${hostname()} ${namespace} ${boot}`.trim(),
-    pid: process.pid,
-    started: startOf(process.pid),
-  };
+  const { pid } = process;
+  return { machine: `${hostname()} ${namespace} ${boot}`.trim(), pid, started: startOf(pid) };
 }
 
 /** Whether a process has certainly ended. Of one on another machine, nothing is certain. */
