@@ -1,6 +1,8 @@
 import { readFileSync } from "node:fs";
+import { AgentFunction, type ClaimState, type Context, contracts } from "tardigrade-agent";
 import { encodeFunctionData, type Hash, pad, parseAbi, parseEther as xdai } from "viem";
 import { expect, test } from "vitest";
+import { CorrectAnswer as Example } from "../../examples/correctAnswer.js";
 import { measureRunway } from "../../src/ledger/runway.js";
 import { sendAs } from "../../src/networks/devchain/chainClient.js";
 import { DAY } from "../../src/utils/time.js";
@@ -72,6 +74,39 @@ test("a payment is income once, and only if a stranger made it", async () => {
   await expectIncome(agent, "3", "203");
 });
 
+test("the wallet holds claims to their cap and their word, and one payment ends one claim", async () => {
+  const it = await setUpClaims(chain, { MAX_CLAIM_XDAI: "25" });
+  const [first, second, third] = await it.answered(3);
+  const abi = parseAbi(["function withdraw()"]);
+  const calls = [{ address: contracts.realitio, abi, functionName: "withdraw" }];
+  let state: ClaimState = { state: "due", calls };
+  class CorrectAnswer extends Example {
+    override readClaim = async () => state;
+  }
+  class LockNothing extends AgentFunction {
+    readonly effect = "spend";
+    description = "Pays nothing.";
+    override maxCost = () => 1n;
+    override readClaim = () => state;
+    call = (_: unknown, { wallet }: Context) => wallet.writeContracts({ calls, locks: "nothing" });
+  }
+  const agent = await it.open({ own: [CorrectAnswer, LockNothing] });
+  expect((await agent.call("LockNothing()")).output).toMatch(/locks nothing/);
+  for (const market of [first, second]) await succeed(agent, correction(market));
+  expect((await agent.call(correction(third))).output).toMatch(/MAX_CLAIM_XDAI.*20 is locked/);
+
+  await agent.wake();
+  expect((await agent.status()).alerts.join()).toMatch(/could not be collected.*last call/);
+  expect(await chain.client.getTransactionCount({ address: it.address })).toBe(2);
+
+  const amount = xdai("12");
+  const paid = await sendAs(chain.client, { from: STRANGER, to: it.address, value: amount });
+  state = { state: "ended", paid: { hash: paid.transactionHash, amount } };
+  await agent.wake();
+  const { claims } = await expectIncome(agent, "2");
+  expect(claims).toMatchObject([{ id: second.questionId, cost: xdai("10"), state: "unknown" }]);
+});
+
 test("no argument of a call can pass for a claim's tag", () => {
   const abi = parseAbi(["function note(bytes text)"]);
   const data = encodeFunctionData({ abi, args: ["0xff"] });
@@ -88,7 +123,8 @@ test("a lock must pay, and a collection must be paid by its last call alone", ()
   const check = (action: "lock" | "collect", ...calls: object[]) =>
     checkClaim(calls.map((it) => ({ ...none, ...it })) as never, { action });
   expect(() => check("lock", { wrapped: 1n })).toThrow(/locks nothing/);
-  expect(() => check("collect", { spent: 1n }, { cash: 2n })).toThrow(/may not spend/);
+  for (const outflow of ["spent", "approved", "wrapped"])
+    expect(() => check("collect", { [outflow]: 1n }, { cash: 2n })).toThrow(/may not spend/);
   expect(() => check("collect", { cash: 1n }, { cash: 2n })).toThrow(/last call/);
   expect(() => check("collect", {})).toThrow(/last call/);
   expect(() => check("collect", {}, { cash: 2n })).not.toThrow();
