@@ -11,8 +11,12 @@ import { hasModel } from "../llm/models.js";
 import { searchFor } from "../markets/recoverStore.js";
 import { listFiles, readFile, type StoredFile } from "../memory/files.js";
 import { getTrace, listWakings, type Trace, type WakingRecord } from "../memory/history/wakings.js";
-import type { Instruction } from "../memory/instructions.js";
-import { addInstruction, dropInstruction, listInstructions } from "../memory/instructions.js";
+import {
+  addInstruction,
+  dropInstruction,
+  type Instruction,
+  listInstructions,
+} from "../memory/instructions.js";
 import { getProfile } from "../memory/profiles.js";
 import {
   ensurePrompt,
@@ -42,7 +46,7 @@ import { type KeepScheduleOptions, keepSchedule } from "./keepSchedule.js";
 import type { Network } from "./network.js";
 import { pause, type ResumeOptions, resume } from "./pause.js";
 import { tidy } from "./session/ending.js";
-import { openReading, using } from "./session/session.js";
+import { type Abortable, withReading } from "./session/session.js";
 import { usualBrain } from "./waking/chooseBrains.js";
 import { wake } from "./waking/wake.js";
 import type { WakeOptions, Waking } from "./waking/waking.js";
@@ -63,7 +67,7 @@ export type Agent = {
   /** One waking. Throws `BusyError` when another process holds the wallet. */
   wake(options?: WakeOptions): Promise<Waking>;
   /** One Function by hand, such as `"Sum(2, 3)"`, through the same guard. */
-  call(text: string, options?: { signal?: AbortSignal | undefined }): Promise<Result>;
+  call(text: string, options?: Abortable): Promise<Result>;
   /** For an MCP client, which is held to a brain's limits. By default it cannot spend. */
   connect(options?: { allowSpend?: boolean | undefined }): Promise<Connection>;
   status(): Promise<Status>;
@@ -80,10 +84,7 @@ export type Agent = {
   /** For a stolen key: stops, even a waking under way, and sends its cash and savings to `OPERATOR_ADDRESS`. */
   panic(options?: PanicOptions): Promise<PanicResult>;
   /** Writes off `amount` wei of what the agent owes for thinking. Default: all of it. */
-  forgiveDebt(options?: {
-    amount?: bigint | undefined;
-    signal?: AbortSignal | undefined;
-  }): Promise<Forgiveness>;
+  forgiveDebt(options?: Abortable & { amount?: bigint | undefined }): Promise<Forgiveness>;
   /** The books, as lines of CSV. */
   exportBooks(): AsyncIterable<string>;
   /** A row a bet, and the savings' yield by month, as lines of CSV. */
@@ -121,21 +122,17 @@ export type Agent = {
 };
 
 export async function assembleAgent(
-  runtime: Runtime,
+  base: Runtime,
   { location, ...parts }: { location: string; network: Network; extensions: Extensions },
 ): Promise<Agent> {
-  const { settings, store, scrub } = runtime;
+  const runtime = { ...base, ...parts };
+  const { settings, store, scrub, network, extensions } = runtime;
   await ensurePrompt(store, { text: getProfile(settings.PROFILE).birthPrompt });
-  const { network, extensions } = parts;
-  const brain = usualBrain(settings, extensions);
 
   async function asOwner<result>(act: (store: Store) => Promise<result>): Promise<result> {
     await network.assertOwnsWallet?.(store);
     return act(store);
   }
-
-  const listening = <result>(signal: AbortSignal | undefined, work: () => Promise<result>) =>
-    withChat(runtime, { ...parts, agent, signal }, work);
 
   const agent: Agent = {
     identity: {
@@ -143,33 +140,33 @@ export async function assembleAgent(
       network: settings.NETWORK,
       address: store.address,
       store: scrub(describeLocation(location)),
-      brain,
+      brain: usualBrain(settings, extensions),
       model: !extensions.brain && hasModel(settings) ? settings.MODEL : undefined,
     },
     wake: (options = {}) =>
-      listening(options.signal, () => wake(runtime, { ...options, ...parts })),
-    call: (text, options) => callByHand(runtime, { text, ...options, ...parts }),
-    connect: (options = {}) => connectMcp(runtime, { ...options, ...parts }),
+      withChat({ ...runtime, agent, signal: options.signal }, () => wake(runtime, options)),
+    call: (text, options) => callByHand(runtime, { text, ...options }),
+    connect: (options) => connectMcp(runtime, options),
     status: () =>
-      using(openReading(runtime, { network }), async ({ marketClient }) => {
+      withReading(runtime, async (marketClient) => {
         const portfolio = await readPortfolio(marketClient);
         const alerts = await previewAlerts(runtime, portfolio);
         return { ...(await toStatus(runtime, portfolio)), alerts };
       }),
     schedule: (options) =>
-      listening(options.signal, () => keepSchedule(runtime, { ...options, ...parts })),
+      withChat({ ...runtime, agent, signal: options.signal }, () => keepSchedule(runtime, options)),
     pause: () => asOwner(pause),
     resume: (options) => asOwner((store) => resume(store, options)),
     stops: () => getStops(store),
-    withdraw: (options = {}) => withdraw(runtime, { ...options, ...parts }),
-    panic: (options = {}) => panic(runtime, { ...options, ...parts }),
-    forgiveDebt: (options = {}) => forgiveDebt(runtime, { ...options, ...parts }),
+    withdraw: (options) => withdraw(runtime, options),
+    panic: (options) => panic(runtime, options),
+    forgiveDebt: (options) => forgiveDebt(runtime, options),
     exportBooks: () => exportBooks(store),
     exportBets: (days) =>
       exportBets(store, {
         ...days,
         readSnapshot: () =>
-          using(openReading(runtime, { network }), async ({ marketClient }) => {
+          withReading(runtime, async (marketClient) => {
             const { snapshot, entries } = await previewBooks(marketClient, searchFor(marketClient));
             return { ...snapshot, unbooked: entries };
           }),

@@ -1,4 +1,3 @@
-import type { Extensions } from "../authoring/extensions.js";
 import { offerSavedFunctions } from "../authoring/savedFunctions.js";
 import type { Tracer } from "../engine/events.js";
 import { parseCall } from "../engine/parseCall.js";
@@ -7,21 +6,19 @@ import { takeStep } from "../engine/takeStep.js";
 import { createMeter } from "../llm/meter.js";
 import { beginWaking } from "../memory/history/recorder.js";
 import { getPrompt } from "../memory/prompt.js";
-import type { Runtime } from "../runtime.js";
 import { type Caller, OPERATOR } from "../wallet/payment.js";
 import { grant, registerFunctions } from "./context/createContext.js";
 import { tidy } from "./session/ending.js";
 import { openOnDemand } from "./session/openOnDemand.js";
-import type { SessionOptions } from "./session/session.js";
+import type { Abortable, AgentRuntime } from "./session/session.js";
 
 /** Runs one Function for the operator. One that the agent wrote is a brain's still, and makes a waking. */
 export async function callByHand(
-  runtime: Runtime,
-  { text, ...options }: SessionOptions & { extensions: Extensions; text: string },
+  runtime: AgentRuntime,
+  { text, signal }: Abortable & { text: string },
 ): Promise<Result> {
-  const { extensions, signal } = options;
-  const { store } = runtime;
-  const registry = registerFunctions(runtime, await extensions.getFunctions(), extensions);
+  const { store, extensions } = runtime;
+  const registry = registerFunctions(runtime, await extensions.getFunctions());
   await offerSavedFunctions(runtime, registry);
   const call = parseCall(text);
   const isSaved = registry.functions.some((it) => it.isSaved && it.name === call.name);
@@ -33,8 +30,8 @@ export async function callByHand(
     ? { role: "brain", name: start.brain, waking: recorder.id }
     : OPERATOR;
   const meter = createMeter(runtime, { caller });
-  const { close, ...chain } = openOnDemand(runtime, { ...options, caller });
-  const granted = grant(runtime, { ...chain, caller, meter, extensions, registry });
+  const { close, ...chain } = openOnDemand(runtime, { signal, caller });
+  const granted = grant(runtime, registry, { ...chain, caller, meter });
   // A call that has paid must not look failed for want of its record.
   const note = (write: () => Promise<void> | undefined) =>
     tidy(runtime, "A call could not be recorded.", async () => write());

@@ -1,4 +1,3 @@
-import type { Extensions } from "../authoring/extensions.js";
 import { offerSavedFunctions } from "../authoring/savedFunctions.js";
 import type { FunctionCall } from "../engine/parseCall.js";
 import { INITIAL_PRECISION, updatePrecision } from "../engine/precision.js";
@@ -12,14 +11,13 @@ import { listInstructions } from "../memory/instructions.js";
 import { getProfile } from "../memory/profiles.js";
 import { getPrompt } from "../memory/prompt.js";
 import { composeSystemPrompt } from "../memory/systemPrompt.js";
-import type { Runtime } from "../runtime.js";
 import { createQueue } from "../utils/queue.js";
 import type { Caller } from "../wallet/payment.js";
 import { paused } from "../wallet/stops.js";
 import { grant, registerFunctions } from "./context/createContext.js";
-import type { Network } from "./network.js";
 import { tidy } from "./session/ending.js";
 import { openOnDemand } from "./session/openOnDemand.js";
+import type { AgentRuntime } from "./session/session.js";
 import { traceSteps } from "./waking/waking.js";
 
 /** The agent, as a brain that runs elsewhere sees it. */
@@ -52,18 +50,14 @@ const PAUSED = "The operator has paused this agent. Until it is resumed, you can
  * first and lasts until `Stop`, `MAX_SECONDS` or `close`. The lease is held only during a spend.
  */
 export async function connectMcp(
-  runtime: Runtime,
-  {
-    network,
-    extensions,
-    allowSpend = false,
-  }: { network: Network; extensions: Extensions; allowSpend?: boolean | undefined },
+  runtime: AgentRuntime,
+  { allowSpend = false }: { allowSpend?: boolean | undefined } = {},
 ): Promise<Connection> {
-  const { settings, store } = runtime;
+  const { settings, store, extensions } = runtime;
   let waking: OpenWaking | undefined;
   const inTurn = createQueue();
 
-  const registry = registerFunctions(runtime, await extensions.getFunctions(), extensions);
+  const registry = registerFunctions(runtime, await extensions.getFunctions());
   await offerSavedFunctions(runtime, registry);
   const prompt = await getPrompt(store);
 
@@ -124,24 +118,18 @@ export async function connectMcp(
     waking ??= await begin();
     const open = waking;
     const { caller, meter } = open;
-    const { close, ...chain } = openOnDemand(runtime, {
-      network,
-      extensions,
-      caller,
-      signal,
-      prepare: score,
-    });
+    const { close, ...chain } = openOnDemand(runtime, { caller, signal, prepare: score });
     try {
       // A record can be read without the chain, and there may be no `run` to keep it up to date.
       if (isFirst && (await hasUnscoredForecasts(store)))
         await tidy(runtime, UNSCORED, () => chain.getMarketClient("read"));
       const startedAt = performance.now();
       const refusal = await findRefusal(call.name);
-      const access = { ...chain, registry, caller, meter, extensions, cannotSpend: !allowSpend };
-      const tracer = traceSteps(runtime, open);
+      const access = { ...chain, caller, meter, cannotSpend: !allowSpend };
+      const tracer = traceSteps({ ...runtime, ...open });
       const result: Result = refusal
         ? { ok: false, output: refusal, data: null, failure: "refused" }
-        : await grant(runtime, access).call(call, { signal, tracer });
+        : await grant(runtime, registry, access).call(call, { signal, tracer });
       // The call has happened. Reporting it as failed would invite the client to pay twice.
       await tidy(runtime, "A call could not be recorded.", () =>
         record(open, call, { ...result, ms: performance.now() - startedAt }),

@@ -1,7 +1,5 @@
-import type { Extensions } from "../authoring/extensions.js";
-import type { Runtime } from "../runtime.js";
-import type { Network } from "./network.js";
 import { runSchedule, wakeWithDeadline } from "./schedule.js";
+import type { AgentRuntime } from "./session/session.js";
 import { createTurns } from "./session/turns.js";
 import { wake } from "./waking/wake.js";
 import type { Waking } from "./waking/waking.js";
@@ -18,13 +16,13 @@ export type KeepScheduleOptions = {
 
 /** The scheduled wakings and, if asked for, the watcher. They take turns at the wallet, which a waking lends while it thinks. */
 export async function keepSchedule(
-  runtime: Runtime,
-  { network, ...options }: KeepScheduleOptions & { network: Network; extensions: Extensions },
+  given: AgentRuntime,
+  options: KeepScheduleOptions,
 ): Promise<void> {
-  const { settings, store, emit } = runtime;
+  const { settings, store, emit, network, extensions } = given;
   const { onWaking = () => {}, onError = () => {} } = options;
   // A folder that does not load is said at once, and not at every slot.
-  await options.extensions.getFunctions();
+  await extensions.getFunctions();
   const isWatching = options.watch && !network.standsStill;
   if (isWatching) emit({ type: "upkeep", text: "Watching for new markets." });
   else if (options.watch) {
@@ -32,7 +30,7 @@ export async function keepSchedule(
     emit({ type: "notice", text });
   }
 
-  const extensions = { ...options.extensions, isWatching };
+  const runtime = { ...given, extensions: { ...extensions, isWatching } };
   const ended = new AbortController();
   const signal = AbortSignal.any([options.signal, ended.signal]);
   const limits = { signal, deadline: settings.MAX_SECONDS + 60 };
@@ -45,7 +43,7 @@ export async function keepSchedule(
     onError,
     expression: settings.SCHEDULE,
     async wake(signal) {
-      const waking = await wake(runtime, { network, extensions, signal, turns, ifNeeded: true });
+      const waking = await wake(runtime, { signal, turns, ifNeeded: true });
       wakings++;
       onWaking(waking);
     },
@@ -53,8 +51,6 @@ export async function keepSchedule(
   const watching =
     isWatching &&
     watchMarkets(runtime, {
-      network,
-      extensions,
       signal,
       onWaking,
       countWakings: () => wakings,

@@ -2,6 +2,7 @@ import type { Endpoint } from "../chain/endpoint.js";
 import type { Head } from "../chain/rpc.js";
 import type { Store } from "../store/store.js";
 import type { Signer } from "../wallet/transactions/journal.js";
+
 /** The way to a chain, while it is open. */
 export type ChainConnection = {
   rpcUrls: readonly string[];

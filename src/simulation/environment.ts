@@ -1,5 +1,5 @@
 import type { Connection } from "../agent/connectMcp.js";
-import { openReading, using } from "../agent/session/session.js";
+import { withReading } from "../agent/session/session.js";
 import type { MarketView } from "../context.js";
 import { parseCall } from "../engine/parseCall.js";
 import { UsageError } from "../errors.js";
@@ -86,9 +86,7 @@ export async function createEnvironment(options: EnvironmentOptions): Promise<En
 
   async function observe(): Promise<Observation> {
     const { agent, runtime, network } = current();
-    const markets = await using(openReading(runtime, { network }), ({ marketClient }) =>
-      searchMarkets(marketClient),
-    );
+    const markets = await withReading({ ...runtime, network }, searchMarkets);
     return {
       status: await agent.status(),
       markets: markets.map((it) => toView(it, runtime.settings)),

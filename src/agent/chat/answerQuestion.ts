@@ -1,4 +1,3 @@
-import type { Extensions } from "../../authoring/extensions.js";
 import { isScriptable } from "../../authoring/savedFunctions.js";
 import { runLoop } from "../../engine/loop.js";
 import type { Registry } from "../../engine/registry.js";
@@ -7,37 +6,33 @@ import { llmBrain } from "../../llm/brain/brain.js";
 import { createMeter } from "../../llm/meter.js";
 import { hasModel, meteredModel } from "../../llm/models.js";
 import { asPlainText } from "../../operator/alerts/plainText.js";
-import type { Runtime } from "../../runtime.js";
 import { readText } from "../../utils/readPrompt.js";
 import { OPERATOR } from "../../wallet/payment.js";
 import { grant, registerFunctions } from "../context/createContext.js";
 import { tidy } from "../session/ending.js";
 import { openOnDemand } from "../session/openOnDemand.js";
-import type { SessionOptions } from "../session/session.js";
+import type { Abortable, AgentRuntime } from "../session/session.js";
 
 /** Someone is waiting, and it all comes out of the day's cap on thinking. */
 const BUDGET = { steps: 8, seconds: 120 };
 
 /** Has the model answer the operator. It takes no lease, and is no waking. */
 export async function answerQuestion(
-  runtime: Runtime,
-  { question, ...options }: SessionOptions & { extensions: Extensions; question: string },
+  runtime: AgentRuntime,
+  { question, signal }: Abortable & { question: string },
 ): Promise<string> {
-  const { settings } = runtime;
-  const { extensions, signal } = options;
+  const { settings, extensions } = runtime;
   if (!hasModel(settings))
     return "No model is set up to answer questions. /help lists the commands.";
   // Each try of a rule costs every rule some trust, which a question must not.
   const functions = (await extensions.getFunctions()).filter(({ name }) => name !== "TestRule");
-  const registry = registerFunctions(runtime, functions, extensions);
+  const registry = registerFunctions(runtime, functions);
   const caller = OPERATOR;
   const meter = createMeter(runtime, { caller });
-  const { close, getMarketClient } = openOnDemand(runtime, { ...options, caller });
-  const granted = grant(runtime, {
-    registry,
+  const { close, getMarketClient } = openOnDemand(runtime, { signal, caller });
+  const granted = grant(runtime, registry, {
     caller,
     meter,
-    extensions,
     isConfined: true,
     getMarketClient: () => getMarketClient("read"),
     getSession: () => Promise.reject(new RefusalError("Nothing is paid from a chat.")),
@@ -55,8 +50,7 @@ export async function answerQuestion(
     briefing: question,
     budget: { ...BUDGET, tokens: settings.MAX_TOKENS },
     signal,
-  });
-  await tidy(runtime, "The chain was not available.", close);
+  }).finally(() => tidy(runtime, "The chain was not available.", close));
   if (!answer) return `The model gave no answer. ${reason ?? ""}`;
   const lines = answer.split("\n").map(asPlainText);
   return ["The model's own words, which a market may have swayed:", ...lines].join("\n");

@@ -1,23 +1,21 @@
-import type { Extensions } from "../../authoring/extensions.js";
 import { shorten } from "../../operator/alerts/notify.js";
 import { asPlainText } from "../../operator/alerts/plainText.js";
 import { describeVerdict } from "../../operator/reports/describeVerdict.js";
 import { reportVerdict } from "../../operator/reports/verdict.js";
 import { describeWhy, reportWhy } from "../../operator/reports/why.js";
 import type { Status } from "../../operator/status.js";
-import type { Runtime } from "../../runtime.js";
 import { showXdai, sum } from "../../utils/amounts.js";
 import { count } from "../../utils/pluralise.js";
 import { MINUTE } from "../../utils/time.js";
 import { describeStop, type Stop } from "../../wallet/stops.js";
 import type { Agent } from "../agent.js";
 import { pause, pausedAt } from "../pause.js";
-import type { SessionOptions } from "../session/session.js";
+import type { Abortable, AgentRuntime } from "../session/session.js";
 import { describePanic } from "../withdraw/panic.js";
 import { answerQuestion } from "./answerQuestion.js";
 import type { ChatMessage, ChatReply } from "./telegram.js";
 
-export type ChatParts = SessionOptions & { agent: Agent; extensions: Extensions };
+export type ChatRuntime = AgentRuntime & Abortable & { agent: Agent };
 
 type ChatCommand = {
   /** Whether it changes the agent. Those that do are run in order, and before a waking begins. */
@@ -25,7 +23,7 @@ type ChatCommand = {
   /** Gives the reply. */
   run(
     message: ChatMessage,
-    parts: ChatParts & { runtime: Runtime; reply(early: ChatReply): unknown },
+    chat: ChatRuntime & { reply(early: ChatReply): unknown },
   ): Promise<string>;
 };
 
@@ -46,12 +44,12 @@ const COMMANDS: Record<string, ChatCommand & { about: string }> = {
   },
   profit: {
     about: "whether it has beaten savings alone",
-    run: async (_, { runtime }) => describeVerdict(await reportVerdict(runtime.store, {})),
+    run: async (_, { store }) => describeVerdict(await reportVerdict(store, {})),
   },
   why: {
     about: "why it bet or did not. You may name a market",
-    async run({ text }, { runtime }) {
-      const why = await reportWhy(runtime.store, { market: text || undefined });
+    async run({ text }, { store }) {
+      const why = await reportWhy(store, { market: text || undefined });
       if (why.market) why.market.question = asPlainText(why.market.question);
       if (why.market?.detail) why.market.detail = asPlainText(why.market.detail);
       return describeWhy(why);
@@ -60,7 +58,7 @@ const COMMANDS: Record<string, ChatCommand & { about: string }> = {
   pause: {
     about: "stop all spending",
     changes: true,
-    async run({ sentAt }, { runtime: { store }, network }) {
+    async run({ sentAt }, { store, network }) {
       await network.assertOwnsWallet?.(store);
       await pause(store, { askedAt: sentAt });
       return "Paused: no new payment is made until /resume.";
@@ -69,7 +67,7 @@ const COMMANDS: Record<string, ChatCommand & { about: string }> = {
   resume: {
     about: "lift the pause, and no other stop",
     changes: true,
-    async run({ text, sentAt }, { runtime: { store }, agent }) {
+    async run({ text, sentAt }, { store, agent }) {
       if (!isYes(text)) return 'This lets the agent spend again. To confirm, send "/resume yes".';
       if (Date.now() - sentAt > STALE_MINUTES * MINUTE * 1000)
         return `That /resume was over ${STALE_MINUTES} minutes old when it was read, so it was not run. Send it again, or run \`tardigrade resume\`.`;
@@ -114,8 +112,7 @@ export function findCommand({ command }: ChatMessage): ChatCommand & { name: str
   if (command === undefined) {
     return {
       name: "a question",
-      run: ({ text }, { runtime, ...parts }) =>
-        answerQuestion(runtime, { ...parts, question: text }),
+      run: ({ text }, chat) => answerQuestion(chat, { question: text, signal: chat.signal }),
     };
   }
   const name = Object.hasOwn(COMMANDS, command) ? command : "help";

@@ -1,12 +1,11 @@
 import { describeError } from "../../errors.js";
-import type { Runtime } from "../../runtime.js";
 import { type Lease, takeLease, walletName } from "../../store/lease.js";
 import { defineState } from "../../store/state.js";
 import { closeOnError } from "../../utils/closeOnError.js";
 import { createQueue } from "../../utils/queue.js";
 import { DAY } from "../../utils/time.js";
 import { tidy } from "../session/ending.js";
-import { type ChatParts, findCommand } from "./commands.js";
+import { type ChatRuntime, findCommand } from "./commands.js";
 import type { ChatMessage, ChatReply, Telegram } from "./telegram.js";
 
 type Inbox = {
@@ -28,7 +27,7 @@ type ChatState = {
 const stored = defineState<ChatState>("chat");
 
 /** Takes each of the operator's messages once, in order, and sees that it gets a reply. */
-export function openInbox(runtime: Runtime, telegram: Telegram, parts: ChatParts): Inbox {
+export function openInbox(runtime: ChatRuntime, telegram: Telegram): Inbox {
   const { settings, store } = runtime;
   const [bot = ""] = settings.TELEGRAM_BOT_TOKEN?.split(":") ?? [];
   const answering = new Map<string, Promise<void>>();
@@ -65,7 +64,7 @@ export function openInbox(runtime: Runtime, telegram: Telegram, parts: ChatParts
     }));
     if (!command) return;
     runtime.emit({ type: "upkeep", text: `From Telegram: ${command.name}.` });
-    const run = () => command.run(message, { ...parts, runtime, reply });
+    const run = () => command.run(message, { ...runtime, reply });
     if (command.changes) answer(`${id}`, inActs(run));
     else answer(`${id}`, message.command ? whenActed().then(run) : inQuestions(run));
   }

@@ -1,11 +1,10 @@
 import { BusyError, describeError, RefusalError } from "../../errors.js";
 import { watch } from "../../operator/alerts/alerts.js";
 import { getParameters } from "../../operator/alerts/channels.js";
-import type { Runtime } from "../../runtime.js";
 import { nap } from "../../utils/nap.js";
 import { HOUR } from "../../utils/time.js";
 import { tidy } from "../session/ending.js";
-import type { ChatParts } from "./commands.js";
+import type { ChatRuntime } from "./commands.js";
 import { openInbox } from "./inbox.js";
 import { openTelegram } from "./telegram.js";
 
@@ -22,15 +21,14 @@ const REMEDY =
 
 /** Runs `work`, and meanwhile takes the operator's commands. No trouble with the chat reaches it. */
 export async function withChat<result>(
-  runtime: Runtime,
-  parts: ChatParts,
+  runtime: ChatRuntime,
   work: () => Promise<result>,
 ): Promise<result> {
   const telegram = openTelegram(runtime);
   if (!telegram) return work();
-  const inbox = openInbox(runtime, telegram, parts);
+  const inbox = openInbox(runtime, telegram);
   const [caughtUp, ended] = [new AbortController(), new AbortController()];
-  const interrupted = parts.signal ?? new AbortController().signal;
+  const interrupted = runtime.signal ?? new AbortController().signal;
   const over = AbortSignal.any([interrupted, ended.signal]);
   let [failures, refusedAt] = [0, 0];
 

@@ -1,8 +1,6 @@
 import { isScriptable, listActiveFunctions } from "../../authoring/savedFunctions.js";
 import type { ResolvedMarket } from "../../context.js";
-import type { Tracer } from "../../engine/events.js";
 import { type Effect, strongest } from "../../engine/function.js";
-import type { Payments } from "../../engine/payments.js";
 import type { Registry } from "../../engine/registry.js";
 import { takeStep } from "../../engine/takeStep.js";
 import { isRecord } from "../../engine/values.js";
@@ -10,21 +8,16 @@ import { TardigradeError } from "../../errors.js";
 import { searchPast } from "../../forecasting/searchPast.js";
 import type { CodeHost } from "../../research/runCode.js";
 import type { Store } from "../../store/store.js";
+import type { CallScope } from "./scope.js";
 
 /** How deep in code a call is, and what all the code under one step or timer has `used`. */
 export type Nesting = { depth: number; used: { calls: number; searches: number } };
 
-type CodeHostOptions = {
-  /** Of the Function that runs the code, and the strongest that the code may call. */
-  name: string;
+type CodeHostOptions = CallScope & {
+  /** The strongest that the code may call. */
   effect: Effect;
-  nesting: Nesting | undefined;
   /** The Functions as the code reaches them. */
   grant(nesting: Nesting): Registry;
-  getHistory(): Promise<readonly ResolvedMarket[]>;
-  signal: AbortSignal;
-  track: Payments["track"];
-  tracer: Tracer | undefined;
 };
 
 const MAX_DEPTH = 3;

@@ -6,77 +6,51 @@ import type { Effect, FunctionClass } from "../../engine/function.js";
 import { type ContextFactory, createRegistry, type Registry } from "../../engine/registry.js";
 import { RefusalError } from "../../errors.js";
 import { reviewForecasts } from "../../forecasting/reviewForecasts.js";
-import { createMeter, type UsageMeter } from "../../llm/meter.js";
-import type { MarketClient } from "../../markets/client.js";
-import { fillHistory } from "../../markets/history.js";
+import { createMeter } from "../../llm/meter.js";
 import { getNotes, rewriteNotes } from "../../memory/forecastNotes.js";
 import { messageOperator } from "../../operator/alerts/messageOperator.js";
 import { getLastKnownTime } from "../../operator/reports/lastStatus.js";
-import type { Runtime } from "../../runtime.js";
-import { openPanel, type PanelSources } from "../../trading/panel.js";
+import type { CodeHost } from "../../research/runCode.js";
+import { openPanel } from "../../trading/panel.js";
 import { getTrackRecords, predict, sizeBet } from "../../trading/predictAndSize.js";
-import { holdToDeclared } from "../../wallet/guard/declaredCost.js";
+import { toDate } from "../../utils/time.js";
 import { type Caller, OPERATOR } from "../../wallet/payment.js";
 import { mentionSent } from "../session/ending.js";
-import type { Session } from "../session/session.js";
+import type { AgentRuntime, Session } from "../session/session.js";
 import { createCodeHost, type Nesting } from "./codeHost.js";
 import { confine } from "./confine.js";
 import { createMarketsContext } from "./marketsContext.js";
 import { createMemoryContext, toAuthorship } from "./memoryContext.js";
 import { createResearchContext } from "./researchContext.js";
 import { createRulesContext } from "./rulesContext.js";
+import { type Access, createScope, type ScopedCall } from "./scope.js";
 import { createSkillsContext } from "./skillsContext.js";
 import { createWalletContext } from "./walletContext.js";
 
-/** Who calls, and how their Functions reach the chain. Nothing is opened until one needs it. */
-export type Access = {
-  caller: Caller;
-  extensions: PanelSources;
-  meter: UsageMeter;
-  getMarketClient(effect: Effect): Promise<MarketClient>;
-  getSession(): Promise<Session>;
-  /** Whether it lacks what `confine` takes away, such as the web. */
-  isConfined?: boolean | undefined;
-  /** Whether it may save nothing that spends. */
-  cannotSpend?: boolean | undefined;
-  /** Set where code makes the call. */
-  nesting?: Nesting | undefined;
-};
-
 /** Throws `UsageError` for a Function that is not usable. Nothing can be called until `grant`. */
 export function registerFunctions(
-  runtime: Runtime,
+  runtime: AgentRuntime,
   functions: readonly FunctionClass[],
-  extensions: PanelSources,
 ): Registry {
   const refuse = () => Promise.reject(new RefusalError("The chain is not open here."));
   const meter = createMeter(runtime, { caller: OPERATOR });
-  const access = {
-    caller: OPERATOR,
-    extensions,
-    meter,
-    getMarketClient: refuse,
-    getSession: refuse,
-  };
+  const access = { caller: OPERATOR, meter, getMarketClient: refuse, getSession: refuse };
   const registry: Registry = createRegistry(functions, {
     equip: equip(runtime),
     scrub: runtime.scrub,
     notice: (text) => runtime.emit({ type: "notice", text }),
-    context: (call) => createContext(runtime, { ...call, access, registry: () => registry }),
+    context: (call) => createContext(runtime, access, { ...call, registry: () => registry }),
   });
   for (const text of registry.withheld.values()) runtime.emit({ type: "notice", text });
   return registry;
 }
 
 /** The same Functions, as one caller reaches them. */
-export function grant(
-  runtime: Runtime,
-  { registry, ...access }: Access & { registry: Registry },
-): Registry {
+export function grant(runtime: AgentRuntime, registry: Registry, access: Access): Registry {
   const reaching =
     (access: Access): ContextFactory =>
     (call) =>
-      createContext(runtime, { ...call, access, registry: () => granted });
+      createContext(runtime, access, { ...call, registry: () => granted });
   const granted: Registry = {
     ...registry,
     consult: (name, work, options) =>
@@ -99,65 +73,38 @@ export function grant(
   return granted;
 }
 
-function createContext(
-  runtime: Runtime,
-  {
-    effect,
-    signal,
-    maxCost,
-    name = "",
-    args,
-    track = (pay) => pay(),
-    tracer,
-    access,
-    registry,
-  }: Parameters<ContextFactory>[0] & { access: Access; registry(): Registry },
-): Omit<Context, "settings" | "state"> & SavedFunctionContext {
-  const { store } = runtime;
-  const { caller, meter } = access;
-  const getMarketClient = () => access.getMarketClient(effect);
-  const getTime = async () => (await (await getMarketClient()).rpc.getHead()).time;
+/** The same, where a session is open already. */
+export function grantInSession(
+  session: Session,
+  registry: Registry,
+  access: Pick<Access, "caller" | "meter" | "isConfined">,
+): Registry {
+  const getMarketClient = async () => session.marketClient;
+  return grant(session, registry, { ...access, getMarketClient, getSession: async () => session });
+}
 
-  function need(needed: Exclude<Effect, "read">): void {
-    if (effect === needed || effect === "spend") return;
-    throw new RefusalError(
-      `This Function's effect is "${effect}". To do this it must declare \`readonly effect = "${needed}"\`.`,
-    );
-  }
-  async function spending<result>(work: (session: Session) => Promise<result>): Promise<result> {
-    need("spend");
-    return track(async () => {
-      const session = await access.getSession();
-      return session.custody.inTurn(() => work(session));
-    });
-  }
-  const paying = { caller, spending, charge: holdToDeclared(maxCost), getMarketClient };
+function createContext(
+  runtime: AgentRuntime,
+  access: Access,
+  call: ScopedCall,
+): Omit<Context, "settings" | "state"> & SavedFunctionContext {
+  const { store, extensions } = runtime;
+  const scope = createScope(runtime, access, call);
+  const { caller, meter, effect, signal, need, getMarketClient } = scope;
+  const asker = { caller, meter, extensions };
+
   const reader = <name extends keyof Context["chain"]>(name: name) =>
     (async (options: unknown) => {
       const { client } = (await getMarketClient()).rpc;
       return Reflect.apply(client[name], client, [options]);
     }) as Context["chain"][name];
-  async function getHistory() {
-    const marketClient = await getMarketClient();
-    const head = await marketClient.rpc.getHead();
-    // A brain's waking has just done so.
-    if (caller.role !== "brain") await fillHistory(marketClient, { head });
-    return (await openPanel(runtime, { ...access, now: head.time })).getHistory();
+
+  function getHost(caller: Caller, effect: Effect): CodeHost {
+    const confined = { ...access, getMarketClient, caller, isConfined: true };
+    const grantCode = (nesting: Nesting) =>
+      grant(runtime, scope.registry(), { ...confined, nesting });
+    return createCodeHost(store, { ...scope, effect, grant: grantCode });
   }
-  const getHost = (caller: Caller, effect: Effect) =>
-    createCodeHost(store, {
-      ...{ name, effect, signal, track, tracer, getHistory },
-      nesting: access.nesting,
-      grant: (nesting) =>
-        grant(runtime, {
-          ...access,
-          getMarketClient,
-          caller,
-          nesting,
-          isConfined: true,
-          registry: registry(),
-        }),
-    });
 
   const context: ReturnType<typeof createContext> = {
     signal,
@@ -165,42 +112,31 @@ function createContext(
       if (caller.role !== "brain" && effect !== "read")
         throw new RefusalError("Only a brain runs a saved Function that does more than read.");
       const { runFunction } = await import("../../research/runCode.js");
-      const host = getHost(
-        caller.role === "brain" ? { ...caller, isScript: true } : caller,
-        effect,
-      );
-      return runFunction(code, { args, signal, host });
+      const script = caller.role === "brain" ? { ...caller, isScript: true } : caller;
+      return runFunction(code, { args, signal, host: getHost(script, effect) });
     },
-    now: async () => new Date((await getTime()) * 1000),
+    now: async () => toDate(await scope.getTime()),
     chain: {
       getBalance: reader("getBalance"),
       getBlock: reader("getBlock"),
       getLogs: reader("getLogs"),
       readContract: reader("readContract"),
     },
-    wallet: createWalletContext(runtime, { ...paying, name, args, maxCost, registry }),
-    markets: createMarketsContext(runtime, { ...paying, getHistory, getTime }),
+    wallet: createWalletContext(runtime, scope),
+    markets: createMarketsContext(runtime, scope),
     forecasts: {
       async predict(market) {
         need("write");
-        return predict(runtime, {
-          ...access,
-          marketClient: await getMarketClient(),
-          market,
-          signal,
-        });
+        const marketClient = await getMarketClient();
+        return predict(runtime, { ...asker, marketClient, market, signal });
       },
       async size({ market, probability }) {
         if (probability !== undefined) need("write");
-        return sizeBet(runtime, {
-          ...access,
-          marketClient: await getMarketClient(),
-          market,
-          probability,
-        });
+        const marketClient = await getMarketClient();
+        return sizeBet(runtime, { ...asker, marketClient, market, probability });
       },
       async getTrackRecords() {
-        const panel = await openPanel(runtime, { ...access, now: await getLastKnownTime(store) });
+        const panel = await openPanel(runtime, { extensions, now: await getLastKnownTime(store) });
         return getTrackRecords(store, { caller, panel });
       },
       list: (options) => reviewForecasts(store, options),
@@ -216,19 +152,14 @@ function createContext(
         await messageOperator(runtime, text);
       },
     },
-    rules: createRulesContext(runtime, { ...access, signal, need, getTime }),
-    skills: createSkillsContext(runtime, { ...access, registry, need, getTime }),
+    rules: createRulesContext(runtime, scope),
+    skills: createSkillsContext(runtime, scope),
     research: createResearchContext(runtime, {
-      meter,
-      signal,
-      news: access.extensions.news,
+      ...scope,
+      news: extensions.news,
       getHost: () => getHost(caller, "read"),
     }),
-    memory: createMemoryContext(runtime, {
-      caller,
-      need,
-      getTime,
-    }),
+    memory: createMemoryContext(runtime, scope),
   };
   return access.isConfined ? confine(context, caller) : context;
 }

@@ -5,24 +5,15 @@ import { findAnswered, hasWords, searchMarkets } from "../../markets/search.js";
 import { buy, findMarket, readMarket, sell } from "../../markets/venue.js";
 import { readPortfolio } from "../../operator/status.js";
 import type { Runtime } from "../../runtime.js";
-import type { Panel } from "../../trading/panel.js";
 import { DAY } from "../../utils/time.js";
 import { tradeAs } from "../session/session.js";
 import { collect, reconcileAll, topUpGas } from "../session/upkeep.js";
-import type { Paying } from "./walletContext.js";
+import type { CallScope } from "./scope.js";
 
 export function createMarketsContext(
-  runtime: Runtime,
-  {
-    caller,
-    spending,
-    charge,
-    getMarketClient,
-    getHistory,
-    getTime,
-  }: Paying & Pick<Panel, "getHistory"> & { getTime(): Promise<number> },
+  { store, settings }: Runtime,
+  { caller, spending, charge, getMarketClient, getHistory, getTime }: CallScope,
 ): Context["markets"] {
-  const { store, settings } = runtime;
   return {
     async search({ query, limit = 10 } = {}) {
       const marketClient = await getMarketClient();
@@ -31,9 +22,8 @@ export function createMarketsContext(
     },
     async get(name) {
       const marketClient = await getMarketClient();
-      const live = await readMarket(marketClient, {
-        market: await findMarket(marketClient, name),
-      });
+      const market = await findMarket(marketClient, name);
+      const live = await readMarket(marketClient, { market });
       return (await toViews(marketClient, [live]))[0] as MarketView;
     },
     async getAnswered() {
@@ -63,16 +53,15 @@ export function createMarketsContext(
     sell: (order) =>
       spending(async (session) => {
         const trade = await sell(tradeAs(session, caller), order);
-        await topUpGas(runtime, session, { ifLow: true });
+        await topUpGas(session, { ifLow: true });
         return trade;
       }),
     redeem: () =>
       spending(async (session) => {
-        const { settled, failures } = await collect(runtime, session, {
-          portfolio: await reconcileAll(session),
-          caller,
-        });
-        if (settled.length === 0 && failures.length > 0) throw failures[0];
+        const portfolio = await reconcileAll(session);
+        const { settled, unredeemed } = await collect(session, { portfolio, caller });
+        await topUpGas(session, { ifLow: false });
+        if (settled.length === 0 && unredeemed[0]) throw unredeemed[0].error;
         return settled;
       }),
   };

@@ -6,15 +6,7 @@ import { recall } from "../../memory/recall.js";
 import type { Authorship } from "../../memory/texts.js";
 import type { Runtime } from "../../runtime.js";
 import type { Caller } from "../../wallet/payment.js";
-
-/** The call that a part of the context is made for. */
-export type CallScope = {
-  caller: Caller;
-  /** Throws unless the Function has declared this effect. */
-  need(effect: "write"): void;
-  /** The chain's, in seconds. */
-  getTime(): Promise<number>;
-};
+import type { CallScope } from "./scope.js";
 
 /** Whose text a caller writes, and in which waking. */
 export function toAuthorship({ role, waking }: Caller): Authorship {

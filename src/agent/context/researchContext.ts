@@ -1,6 +1,5 @@
 import type { Context, Excerpt } from "../../context.js";
 import { RefusalError } from "../../errors.js";
-import type { UsageMeter } from "../../llm/meter.js";
 import { findSearch, meteredSearch } from "../../llm/models.js";
 import { watchSearch } from "../../llm/outages.js";
 import { rankByWords } from "../../markets/search.js";
@@ -10,19 +9,15 @@ import type { Search } from "../../research/search.js";
 import type { Runtime } from "../../runtime.js";
 import { listOpenMarkets } from "../../store/catalogue.js";
 import type { Store } from "../../store/store.js";
+import type { CallScope } from "./scope.js";
 
 /** The most questions that one search of a world's own press reports on. */
 const MAX_STORIES = 2;
 
-type ResearchContextOptions = {
-  meter: UsageMeter;
-  news: Search | undefined;
-  signal: AbortSignal;
-  getHost(): CodeHost;
-};
+type ResearchContextOptions = CallScope & { news: Search | undefined; getHost(): CodeHost };
 
 export function createResearchContext(
-  { settings, store, scrub }: Pick<Runtime, "settings" | "store" | "scrub">,
+  { settings, store, scrub }: Runtime,
   { meter, news, signal, getHost }: ResearchContextOptions,
 ): Context["research"] {
   const search = findSearch(settings);

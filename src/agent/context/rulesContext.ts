@@ -3,15 +3,14 @@ import { RULES_GROUP, retireByName, saveRule } from "../../forecasting/rules/rul
 import { testRule } from "../../forecasting/rules/testRule.js";
 import { getTiming } from "../../forecasting/timing.js";
 import { latestVersions, reportRules } from "../../operator/reports/rules.js";
-import type { Runtime } from "../../runtime.js";
-import { getGroups, type PanelSources } from "../../trading/panel.js";
-import { type CallScope, toAuthorship } from "./memoryContext.js";
-
-type RulesContextOptions = CallScope & { extensions: PanelSources; signal: AbortSignal };
+import { getGroups } from "../../trading/panel.js";
+import type { AgentRuntime } from "../session/session.js";
+import { toAuthorship } from "./memoryContext.js";
+import type { CallScope } from "./scope.js";
 
 export function createRulesContext(
-  { settings, store, scrub }: Pick<Runtime, "settings" | "store" | "scrub">,
-  { caller, extensions, signal, need, getTime }: RulesContextOptions,
+  { settings, store, scrub, extensions }: AgentRuntime,
+  { caller, signal, need, getTime }: CallScope,
 ): Context["rules"] {
   const { author: by, waking } = toAuthorship(caller);
   return {

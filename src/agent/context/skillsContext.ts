@@ -16,20 +16,15 @@ import { RefusalError } from "../../errors.js";
 import { addRepeat, listRepeats, removeRepeats, setAlarm } from "../../memory/timers.js";
 import { toFunctionView } from "../../operator/reports/savedFunctions.js";
 import type { Runtime } from "../../runtime.js";
-import { HOUR } from "../../utils/time.js";
+import { HOUR, toDate } from "../../utils/time.js";
 import { whyNotScript } from "./codeHost.js";
-import { type CallScope, toAuthorship } from "./memoryContext.js";
-
-type SkillsContextOptions = CallScope & {
-  registry(): Registry;
-  /** Whether the caller may not spend, and so may leave nothing behind that does. */
-  cannotSpend?: boolean | undefined;
-};
+import { toAuthorship } from "./memoryContext.js";
+import type { CallScope } from "./scope.js";
 
 /** The Functions and timers that the agent makes for itself. */
 export function createSkillsContext(
-  runtime: Pick<Runtime, "settings" | "store" | "scrub">,
-  { caller, need, getTime, registry, cannotSpend }: SkillsContextOptions,
+  runtime: Runtime,
+  { caller, need, getTime, registry, cannotSpend }: CallScope,
 ): Context["skills"] {
   const { store, scrub } = runtime;
   const { author: by, waking } = toAuthorship(caller);
@@ -91,7 +86,7 @@ export function createSkillsContext(
       need("write");
       const now = await getTime();
       await setAlarm(store, { hours, reason: scrub(reason), now });
-      return new Date((now + hours * HOUR) * 1000);
+      return toDate(now + hours * HOUR);
     },
   };
 }

@@ -1,46 +1,23 @@
 import { getAddress, type Hash, isAddressEqual } from "viem";
 import { readSnapshot, worth } from "../../chain/snapshot.js";
 import type { Context } from "../../context.js";
-import type { Registry } from "../../engine/registry.js";
 import { toJson } from "../../engine/values.js";
 import { RefusalError } from "../../errors.js";
-import type { MarketClient } from "../../markets/client.js";
 import type { Runtime } from "../../runtime.js";
 import { callContracts } from "../../wallet/callContract.js";
-import type { holdToDeclared } from "../../wallet/guard/declaredCost.js";
 import { listAllowed } from "../../wallet/guard/destinations.js";
 import { readOwnSnapshot } from "../../wallet/ownSnapshot.js";
-import type { Caller } from "../../wallet/payment.js";
 import { send } from "../../wallet/send.js";
 import { lock } from "../holdings/claims.js";
 import { acquire, encodeCall, hashesOf, toCallDeps, unwind } from "../holdings/exchange.js";
 import type { Session } from "../session/session.js";
 import { topUpGas } from "../session/upkeep.js";
-
-/** How one call of a Function pays. */
-export type Paying = {
-  caller: Caller;
-  /** Runs `work` with the wallet, if the Function has declared that it spends. */
-  spending<result>(work: (session: Session) => Promise<result>): Promise<result>;
-  /** Counts a cost against the call's `maxCost`. */
-  charge: ReturnType<typeof holdToDeclared>;
-  getMarketClient(): Promise<MarketClient>;
-};
+import type { CallScope } from "./scope.js";
 
 export function createWalletContext(
-  runtime: Runtime,
-  {
-    caller,
-    spending,
-    charge,
-    getMarketClient,
-    name,
-    args,
-    maxCost,
-    registry,
-  }: Paying & { name: string; args: unknown; maxCost: bigint | undefined; registry(): Registry },
+  { store, settings }: Runtime,
+  { caller, spending, charge, getMarketClient, name, args, maxCost, registry }: CallScope,
 ): Context["wallet"] {
-  const { store, settings } = runtime;
   function writing<result>(work: (session: Session) => Promise<result>): Promise<result> {
     return spending((session) => {
       if (maxCost !== undefined) return work(session);
@@ -69,18 +46,18 @@ export function createWalletContext(
     writeContract: (call) =>
       writing(async (session) => {
         const action = { caller, charge, calls: [encodeCall(call)], leavesApprovals: true };
-        const entries = await callContracts(toCallDeps(runtime, session), action);
+        const entries = await callContracts(toCallDeps(session), action);
         return { hash: entries.at(-1)?.hash as Hash };
       }),
     writeContracts: ({ calls, acquires: token, locks: id }) =>
       writing(async (session) => {
         const action = { caller, charge, calls: calls.map(encodeCall) };
-        const own = { ...action, session, name, registry: registry() };
+        const own = { ...action, name, registry: registry() };
         if (token && id !== undefined)
           throw new RefusalError("An action `acquires` a holding or `locks` a claim, not both.");
-        if (token) return { hashes: hashesOf(await acquire(runtime, { ...own, token })) };
-        if (id !== undefined) return { hashes: hashesOf(await lock(runtime, { ...own, id })) };
-        return { hashes: hashesOf(await callContracts(toCallDeps(runtime, session), action)) };
+        if (token) return { hashes: hashesOf(await acquire(session, { ...own, token })) };
+        if (id !== undefined) return { hashes: hashesOf(await lock(session, { ...own, id })) };
+        return { hashes: hashesOf(await callContracts(toCallDeps(session), action)) };
       }),
     declareIncome: ({ hash, amount }) =>
       spending(({ wallet }) => {
@@ -93,14 +70,8 @@ export function createWalletContext(
       }),
     unwind: ({ token, amount }) =>
       spending(async (session) => {
-        const result = await unwind(runtime, {
-          token,
-          amount,
-          session,
-          caller,
-          registry: registry(),
-        });
-        await topUpGas(runtime, session, { ifLow: true });
+        const result = await unwind(session, { token, amount, caller, registry: registry() });
+        await topUpGas(session, { ifLow: true });
         return result;
       }),
   };

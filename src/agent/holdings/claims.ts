@@ -6,7 +6,6 @@ import { RefusalError, TardigradeError } from "../../errors.js";
 import { type Claim, listClaims, updateClaim } from "../../ledger/claims.js";
 import { amountOf, type Entry } from "../../ledger/ledger.js";
 import type { ChoreFailure } from "../../operator/alerts/chores.js";
-import type { Runtime } from "../../runtime.js";
 import { showXdai, sum } from "../../utils/amounts.js";
 import { groupBy } from "../../utils/groupBy.js";
 import { callContracts } from "../../wallet/callContract.js";
@@ -27,23 +26,18 @@ const stateSchema = z.discriminatedUnion("state", [
 ]);
 
 /** Sends calls whose payments go on the books as the claim `id` of the Function `name`. */
-export async function lock(runtime: Runtime, options: Action & { id: string }): Promise<Entry[]> {
-  const { session, registry, name, id, caller, calls, charge } = options;
-  if (typeof id !== "string" || !CLAIM_ID.test(id) || runtime.scrub(id) !== id) {
+export async function lock(session: Session, options: Action & { id: string }): Promise<Entry[]> {
+  const { registry, name, id, caller, calls, charge } = options;
+  if (typeof id !== "string" || !CLAIM_ID.test(id) || session.scrub(id) !== id) {
     throw new RefusalError(
       "A claim's id has from 1 to 128 letters, digits and _ . : -. It goes on the chain, so it can hold no secret.",
     );
   }
   await registry.consult(name, (instance) => void getReader(name, instance));
   const claims = { action: "lock" as const, source: name, ids: [id] };
-  const entries = await callContracts(toCallDeps(runtime, session), {
-    caller,
-    calls,
-    charge,
-    claims,
-  });
+  const entries = await callContracts(toCallDeps(session), { caller, calls, charge, claims });
   // What has just been locked must not look unpaid for want of this note.
-  await updateClaim(runtime.store, { function: name, id }, () => ({ state: "locked" })).catch(
+  await updateClaim(session.store, { function: name, id }, () => ({ state: "locked" })).catch(
     () => undefined,
   );
   return entries;
@@ -51,11 +45,10 @@ export async function lock(runtime: Runtime, options: Action & { id: string }): 
 
 /** Reads every claim, books those that have ended and collects those that are due. One that fails stops no other. */
 export async function tendClaims(
-  runtime: Runtime,
-  options: { session: Session; caller: Caller; getRegistry(): Promise<Registry> },
+  session: Session,
+  { caller, getRegistry }: { caller: Caller; getRegistry(): Promise<Registry> },
 ): Promise<ChoreFailure[]> {
-  const { session, caller, getRegistry } = options;
-  const { store, emit } = runtime;
+  const { store, emit } = session;
   if ((await listClaims(store)).length === 0) return [];
   const failures: ChoreFailure[] = [];
   const due: DueClaim[] = [];
@@ -86,7 +79,7 @@ export async function tendClaims(
     try {
       const claims = { action: "collect" as const, source, ids: group.map(({ id }) => id) };
       const action = { caller, calls, claims, charge() {} };
-      const entries = await callContracts(toCallDeps(runtime, session), action);
+      const entries = await callContracts(toCallDeps(session), action);
       // The last entry has the cash of all, and gives the others theirs in kind.
       const returned = amountOf({ ...(entries.at(-1) as Entry), inKind: 0n });
       emit({ type: "upkeep", text: describeEnd(together(group), returned) });

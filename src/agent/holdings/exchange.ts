@@ -7,7 +7,6 @@ import { updateHeldToken } from "../../ledger/holdings.js";
 import { amountOf, type Entry } from "../../ledger/ledger.js";
 import { readMarket } from "../../markets/venue.js";
 import { assertCanBuy } from "../../markets/vet.js";
-import type { Runtime } from "../../runtime.js";
 import { findInCatalogue } from "../../store/catalogue.js";
 import { min, sum } from "../../utils/amounts.js";
 import { callContracts } from "../../wallet/callContract.js";
@@ -18,7 +17,7 @@ import type { Session } from "../session/session.js";
 import { askHolding, findKeeper, readBalance, revalue } from "./valuation.js";
 
 /** Who exchanges a holding, and the Functions that declare them. */
-type Holder = { session: Session; caller: Caller; registry: Registry };
+type Holder = { caller: Caller; registry: Registry };
 
 /** Calls that put money into a holding or a claim. */
 export type Action = Holder & {
@@ -33,10 +32,8 @@ export function encodeCall(call: ContractCall): RawCall {
   return { to: getAddress(address), data: encodeFunctionData({ abi, functionName, args }), value };
 }
 
-export function toCallDeps(
-  { store, settings }: Runtime,
-  { wallet, marketClient }: Session,
-): Parameters<typeof callContracts>[0] {
+export function toCallDeps(session: Session): Parameters<typeof callContracts>[0] {
+  const { wallet, store, marketClient, settings } = session;
   return { wallet, store, rpc: marketClient.rpc, limits: settings };
 }
 
@@ -45,43 +42,43 @@ export function hashesOf(entries: readonly Entry[]): Hash[] {
 }
 
 export async function acquire(
-  runtime: Runtime,
+  session: Session,
   options: Action & { token: Address },
 ): Promise<Entry[]> {
-  const { session, caller, name, charge } = options;
+  const { caller, registry, name, calls, charge } = options;
   const token = getAddress(options.token);
   if (token === contracts.wxdai || token === contracts.sdai)
     throw new RefusalError("wxDAI and sDAI are cash, and no holding. Leave out `acquires`.");
-  await askHolding(options.registry, { function: name }, async () => {});
+  await askHolding(registry, { function: name }, async () => {});
   const pool = await findPool(session, token);
   const assertOpen = async () => {
     if (pool)
-      assertCanBuy(await readMarket(session.marketClient, { market: pool }), runtime.settings);
+      assertCanBuy(await readMarket(session.marketClient, { market: pool }), session.settings);
   };
   await assertOpen();
-  const entries = await callContracts(toCallDeps(runtime, session), {
+  const entries = await callContracts(toCallDeps(session), {
     caller,
     charge,
-    calls: options.calls,
+    calls,
     holding: { token, poolRate: pool?.rate },
     async beforeSigning() {
       await assertOpen();
-      await updateHeldToken(runtime.store, token, () => ({ function: name }));
+      await updateHeldToken(session.store, token, () => ({ function: name }));
     },
   });
-  await revalue(runtime, { ...options, token });
+  await revalue(session, { registry, token });
   return entries;
 }
 
 /** Turns a holding back into cash, by the calls that its Function declares. Default: all of it. */
 export async function unwind(
-  runtime: Runtime,
+  session: Session,
   options: Holder & { token: Address; amount?: bigint | undefined },
 ): Promise<{ hashes: Hash[]; returned: bigint }> {
-  const { session, caller, registry } = options;
+  const { caller, registry } = options;
   const token = getAddress(options.token);
   await session.wallet.reconcile();
-  const held = await findKeeper(registry, { store: runtime.store, token });
+  const held = await findKeeper(registry, { store: session.store, token });
   const balance = held.amount > 0n ? await readBalance(session.marketClient, { token }) : 0n;
   if (balance === 0n) throw new RefusalError(`There is no holding of ${token} to unwind.`);
   const { amount = balance } = options;
@@ -97,7 +94,7 @@ export async function unwind(
     );
   }
   const pool = await findPool(session, token);
-  const entries = await callContracts(toCallDeps(runtime, session), {
+  const entries = await callContracts(toCallDeps(session), {
     caller,
     charge() {},
     calls: calls.map(encodeCall),

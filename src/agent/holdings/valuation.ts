@@ -9,7 +9,6 @@ import {
   updateHeldToken,
 } from "../../ledger/holdings.js";
 import type { MarketClient } from "../../markets/client.js";
-import type { Runtime } from "../../runtime.js";
 import type { Store } from "../../store/store.js";
 import type { Session } from "../session/session.js";
 
@@ -62,10 +61,9 @@ export async function findKeeper(
 
 /** Notes what its Function says that a holding is worth. One that cannot say leaves it unknown. */
 export async function revalue(
-  { store }: Runtime,
-  { session, registry, token }: { session: Session; registry: Registry; token: Address },
+  { store, marketClient }: Session,
+  { registry, token }: { registry: Registry; token: Address },
 ): Promise<void> {
-  const { marketClient } = session;
   try {
     const held = await findKeeper(registry, { store, token });
     if (held.amount === 0n) return;

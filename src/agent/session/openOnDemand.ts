@@ -1,12 +1,17 @@
-import type { Extensions } from "../../authoring/extensions.js";
 import { TardigradeError } from "../../errors.js";
 import type { MarketClient } from "../../markets/client.js";
-import type { Runtime } from "../../runtime.js";
 import type { Caller } from "../../wallet/payment.js";
-import type { Access } from "../context/createContext.js";
+import type { Access } from "../context/scope.js";
 import { recordStatus } from "./recordStatus.js";
-import type { SessionOptions } from "./session.js";
-import { duringWaking, openReading, openSession, type Reading, type Session } from "./session.js";
+import {
+  type Abortable,
+  type AgentRuntime,
+  duringWaking,
+  openReading,
+  openSession,
+  type Reading,
+  type Session,
+} from "./session.js";
 import { reconcileAll } from "./upkeep.js";
 
 export type OnDemand = Pick<Access, "getMarketClient" | "getSession"> & {
@@ -14,8 +19,7 @@ export type OnDemand = Pick<Access, "getMarketClient" | "getSession"> & {
   close(): Promise<void>;
 };
 
-type OnDemandOptions = SessionOptions & {
-  extensions: Extensions;
+type OnDemandOptions = Abortable & {
   caller: Caller;
   /** Runs each time the chain is opened, before the Function sees it. */
   prepare?(marketClient: MarketClient): Promise<void>;
@@ -23,8 +27,8 @@ type OnDemandOptions = SessionOptions & {
 
 /** The chain for one call. It is opened only if asked for, and the lease is taken only to spend. */
 export function openOnDemand(
-  runtime: Runtime,
-  { caller, prepare, ...options }: OnDemandOptions,
+  runtime: AgentRuntime,
+  { caller, prepare, signal }: OnDemandOptions,
 ): OnDemand {
   let reading: Promise<Reading> | undefined;
   let session: Promise<Session> | undefined;
@@ -38,7 +42,7 @@ export function openOnDemand(
 
   async function getSession(): Promise<Session> {
     assertOpen();
-    session ??= openSession(runtime, { ...options, purpose: "spend" }).then((opened) =>
+    session ??= openSession(runtime, { signal, purpose: "spend" }).then((opened) =>
       duringWaking(opened, caller.waking),
     );
     spendable ??= session.then(async (held) => {
@@ -53,7 +57,7 @@ export function openOnDemand(
     async getMarketClient(effect) {
       if (effect === "spend") return (await getSession()).marketClient;
       assertOpen();
-      reading ??= openReading(runtime, options);
+      reading ??= openReading(runtime, { signal });
       readable ??= reading.then(({ marketClient }) => prepare?.(marketClient));
       await readable;
       return (await reading).marketClient;
@@ -61,7 +65,7 @@ export function openOnDemand(
     async close() {
       isClosed = true;
       // Alerts are looked for again at every waking, so a look that fails here loses nothing.
-      await session?.then((held) => recordStatus(runtime, held)).catch(() => {});
+      await session?.then((held) => recordStatus(held)).catch(() => {});
       const closings = await Promise.allSettled(
         [session, reading].map(async (opening) => (await opening)?.close()),
       );

@@ -7,7 +7,6 @@ import { checkAnswers } from "../../operator/alerts/answers.js";
 import { keepLastStatus } from "../../operator/reports/lastStatus.js";
 import { queueDigestIfDue } from "../../operator/reports/sendDigest.js";
 import { readPortfolio, type Status, toStatus } from "../../operator/status.js";
-import type { Runtime } from "../../runtime.js";
 import { tidy } from "./ending.js";
 import type { Session } from "./session.js";
 
@@ -15,40 +14,31 @@ import type { Session } from "./session.js";
  * The closing look of a session: finds what the operator should hear of, and notes how it stands.
  * Without a `reconciled` portfolio it reads one, which does not wait for a payment in flight.
  */
-export async function recordStatus(
-  runtime: Runtime,
-  session: Session,
-  reconciled?: Portfolio,
-): Promise<Status> {
-  const { store } = runtime;
+export async function recordStatus(session: Session, reconciled?: Portfolio): Promise<Status> {
+  const { store, marketClient } = session;
   const portfolio = reconciled
     ? { ...reconciled, isBooked: true }
-    : await readPortfolio(session.marketClient);
-  if (portfolio.isBooked) await checkPortfolio(runtime, portfolio);
+    : await readPortfolio(marketClient);
+  const { head, sdaiRate } = portfolio.snapshot;
+  if (portfolio.isBooked) await checkPortfolio(session, portfolio);
   // Nobody can correct an answer in a play world.
-  if (runtime.settings.NETWORK === "gnosis")
-    await tidy(runtime, "The answers to its bets could not be checked.", () =>
-      checkAnswers(runtime, session.marketClient, portfolio),
+  if (session.settings.NETWORK === "gnosis")
+    await tidy(session, "The answers to its bets could not be checked.", () =>
+      checkAnswers(session, marketClient, portfolio),
     );
 
-  const status = await toStatus(runtime, portfolio);
+  const status = await toStatus(session, portfolio);
+  const { waking } = session.upkeep;
   await store.transaction(async (store) => {
+    const [profit, costs] = [profitOf(status), costsOf(status.books)];
     const { netWorth } = status;
-    const { waking } = session.upkeep;
-    await recordWorth(store, {
-      at: portfolio.snapshot.head.time,
-      waking,
-      netWorth,
-      profit: profitOf(status),
-      costs: costsOf(status.books),
-      sdaiRate: portfolio.snapshot.sdaiRate,
-    });
+    await recordWorth(store, { at: head.time, waking, netWorth, profit, costs, sdaiRate });
     await keepLastStatus(store, status);
-    await setChainClock(store, portfolio.snapshot.head);
+    await setChainClock(store, head);
   });
-  if (session.upkeep.waking !== undefined)
-    await tidy(runtime, "The digest has to wait.", () =>
-      queueDigestIfDue(runtime, { now: portfolio.snapshot.head.time }),
+  if (waking !== undefined)
+    await tidy(session, "The digest has to wait.", () =>
+      queueDigestIfDue(session, { now: head.time }),
     );
   return status;
 }

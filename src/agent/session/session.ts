@@ -1,4 +1,5 @@
 import { type Hash, keccak256 } from "viem";
+import type { Extensions } from "../../authoring/extensions.js";
 import { connectRpc, type Rpc } from "../../chain/rpc.js";
 import { describeError, TardigradeError } from "../../errors.js";
 import type { MarketClient, Trader } from "../../markets/client.js";
@@ -6,7 +7,6 @@ import { alert } from "../../operator/alerts/alerts.js";
 import { deliverAlerts } from "../../operator/alerts/notify.js";
 import type { Runtime } from "../../runtime.js";
 import { takeLease, walletName } from "../../store/lease.js";
-import type { PanelSources } from "../../trading/panel.js";
 import { createPaperFiller } from "../../trading/paperWallet.js";
 import { createStakePolicy } from "../../trading/stakePolicy.js";
 import { closeOnError } from "../../utils/closeOnError.js";
@@ -24,6 +24,9 @@ import type { Custody } from "./turns.js";
 const GRACE_MS = 8_000;
 const POLL_MS = 1_000;
 
+/** What an agent has at all times. */
+export type AgentRuntime = Runtime & { network: Network; extensions: Extensions };
+
 /** A look at the chain. It takes no lease, so it works while another process holds the wallet. */
 export type Reading = {
   marketClient: MarketClient;
@@ -31,49 +34,51 @@ export type Reading = {
   close(): Promise<void>;
 };
 
-/** The wallet, held under its lease. */
-export type Session = Reading & {
-  wallet: Wallet;
-  /** Who the chores of this session are done as. */
-  upkeep: Caller;
-  custody: Custody;
-  /** Every transaction that has been handed to an RPC, whatever it answered. */
-  sent: readonly Hash[];
-  /** Resolves once the chain has reached that time, or the session has been told to end. */
-  waitUntil(time: number): Promise<void>;
-};
+/** The agent while it holds its wallet's lease. */
+export type Session = AgentRuntime &
+  Reading & {
+    wallet: Wallet;
+    /** Who the chores of this session are done as. */
+    upkeep: Caller;
+    custody: Custody;
+    /** Every transaction that has been handed to an RPC, whatever it answered. */
+    sent: readonly Hash[];
+    /** Resolves once the chain has reached that time, or the session has been told to end. */
+    waitUntil(time: number): Promise<void>;
+  };
 
-export type SessionOptions = { network: Network; signal?: AbortSignal | undefined };
+export type Abortable = { signal?: AbortSignal | undefined };
 
-/** What the watcher's sessions use in place of their own, so that they wait for nothing. */
-export type Shared = {
-  /** Connected already, by a reading that `maySign`. */
+type SessionOptions = Abortable & {
+  purpose: Exclude<ChainUse, "read">;
+  /** The watcher's, connected already by a reading that `maySign`, so that it waits for nothing. */
   rpc?: Rpc | undefined;
-  /** Of a waking that has lent the wallet. */
+  /** Of a waking that has lent the wallet to the watcher. */
   lent?: Custody | undefined;
 };
 
 export async function openReading(
-  runtime: Runtime,
-  { network, signal, maySign = false }: SessionOptions & { maySign?: boolean },
+  runtime: Runtime & { network: Network },
+  { signal, maySign = false }: Abortable & { maySign?: boolean },
 ): Promise<Reading> {
-  const connection = await network.open({ purpose: "read", store: runtime.store, maySign });
-  return connect(runtime, { connection, signal });
+  const connection = await runtime.network.open({ purpose: "read", store: runtime.store, maySign });
+  return connect(runtime, connection, signal);
+}
+
+/** Runs `work` on the chain, without the lease. */
+export function withReading<result>(
+  { signal, ...runtime }: Runtime & Abortable & { network: Network },
+  work: (marketClient: MarketClient) => Promise<result>,
+): Promise<result> {
+  return openReading(runtime, { signal }).then((it) => work(it.marketClient).finally(it.close));
 }
 
 /** Throws `BusyError` when another process holds the wallet. */
 export async function openSession(
-  runtime: Runtime,
-  {
-    network,
-    extensions,
-    purpose,
-    signal,
-    rpc,
-    lent,
-  }: SessionOptions & Shared & { extensions: PanelSources; purpose: Exclude<ChainUse, "read"> },
+  runtime: AgentRuntime,
+  { purpose, signal, rpc, lent }: SessionOptions,
 ): Promise<Session> {
-  const { settings, store } = runtime;
+  const { settings, store, network, extensions } = runtime;
   const signer = network.getSigner();
   const custody: Custody = lent ?? {
     lease: await takeLease(store, { wallet: walletName(settings.NETWORK, store), signal }),
@@ -89,7 +94,7 @@ export async function openSession(
     await followSettings(runtime);
     return network.open({ purpose, store });
   });
-  const reading = connect(runtime, { connection, signal });
+  const reading = connect(runtime, connection, signal);
   // A copy, since a session's shares of time go by its `Rpc`.
   const marketClient = { ...reading.marketClient, ...(rpc && { rpc: { ...rpc } }) };
   const sent: Hash[] = [];
@@ -114,6 +119,7 @@ export async function openSession(
     },
   });
   return {
+    ...runtime,
     marketClient,
     wallet,
     upkeep: { role: "upkeep" },
@@ -138,23 +144,20 @@ export function tradeAs({ marketClient, wallet }: Session, caller: Caller): Trad
   return { ...marketClient, wallet, caller };
 }
 
-/**
- * Runs `work` on something that is being opened, and closes it whatever happens. An error names
- * what was broadcast before it.
- */
-export async function using<opened extends Reading & Partial<Pick<Session, "sent">>, result>(
-  opening: Promise<opened>,
-  work: (opened: opened) => Promise<result>,
+/** Runs `work` in a session, and closes it whatever happens. An error names what was broadcast before it. */
+export async function using<result>(
+  opening: Promise<Session>,
+  work: (session: Session) => Promise<result>,
 ): Promise<result> {
-  const opened = await opening;
+  const session = await opening;
   try {
-    return await work(opened);
+    return await work(session);
   } catch (cause) {
-    if (!opened.sent?.length) throw cause;
+    if (session.sent.length === 0) throw cause;
     // Not of the cause's class: one such as `BusyError` tells the caller that nothing was done.
-    throw new TardigradeError(mentionSent(describeError(cause), opened.sent), { cause });
+    throw new TardigradeError(mentionSent(describeError(cause), session.sent), { cause });
   } finally {
-    await opened.close();
+    await session.close();
   }
 }
 
@@ -177,7 +180,8 @@ function noteBroadcasts(rpc: Rpc, sent: Hash[]): Rpc {
 
 function connect(
   { store, settings, scrub, emit }: Runtime,
-  { connection, signal }: Pick<SessionOptions, "signal"> & { connection: ChainConnection },
+  { rpcUrls, close, ...checks }: ChainConnection,
+  signal: AbortSignal | undefined,
 ): Reading {
   const cutOff = new AbortController();
   let timer: NodeJS.Timeout | undefined;
@@ -187,7 +191,6 @@ function connect(
   if (signal?.aborted) startGrace();
   signal?.addEventListener("abort", startGrace);
 
-  const { rpcUrls, close, ...checks } = connection;
   const rpc = connectRpc({ ...checks, urls: rpcUrls, signal: cutOff.signal });
   return {
     marketClient: {

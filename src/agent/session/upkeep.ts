@@ -10,7 +10,6 @@ import { reconcilePositions } from "../../markets/reconcilePositions.js";
 import { searchFor } from "../../markets/recoverStore.js";
 import { readMarkets, redeem } from "../../markets/venue.js";
 import { type ChoreFailure, describeChore, noteChores } from "../../operator/alerts/chores.js";
-import type { Runtime } from "../../runtime.js";
 import { showXdai, sum } from "../../utils/amounts.js";
 import { DAY } from "../../utils/time.js";
 import { getBilledToday, planBill } from "../../wallet/bills.js";
@@ -48,36 +47,10 @@ export function readAheadOfBooks(client: MarketClient, head: Head): void {
 }
 
 /** Chores that need no model. With none due, it asks the chain nothing. Returns the portfolio after them. */
-export async function doUpkeep(
-  runtime: Runtime,
-  session: Session,
-  found: Portfolio,
-): Promise<Portfolio> {
+export async function doUpkeep(session: Session, found: Portfolio): Promise<Portfolio> {
+  const { settings, store, emit, upkeep: caller } = session;
   const failures: ChoreFailure[] = [];
-  const portfolio = await doChores(runtime, session, { found, failures });
-  await noteChores(runtime, { stage: "upkeep", failures, signal: session.marketClient.signal });
-  return portfolio;
-}
-
-async function doChores(
-  runtime: Runtime,
-  session: Session,
-  { found, failures }: { found: Portfolio; failures: ChoreFailure[] },
-): Promise<Portfolio> {
-  const { settings, store } = runtime;
   let portfolio = found;
-  if (
-    portfolio.heldMarkets.some(({ market }) => market.isFinal) ||
-    planRefill(portfolio.snapshot, { limits: settings, ifLow: false, float: await getFloat(store) })
-  ) {
-    const { settled, undone } = await collect(runtime, session, {
-      portfolio,
-      caller: session.upkeep,
-    });
-    failures.push(...undone);
-    for (const bet of settled) runtime.emit({ type: "upkeep", text: describeBet(bet) });
-    portfolio = await reconcileAll(session);
-  }
 
   async function chore(
     what: string,
@@ -86,16 +59,27 @@ async function doChores(
   ): Promise<void> {
     if (!plan(portfolio.snapshot)) return;
     try {
-      const entries = await session.wallet.pay(session.upkeep, plan);
+      const entries = await session.wallet.pay(caller, plan);
       const paid = showXdai(-sum(entries.map(({ xdai, gas }) => xdai + gas)));
-      if (entries.length > 0) runtime.emit({ type: "upkeep", text: report(paid, entries) });
+      if (entries.length > 0) emit({ type: "upkeep", text: report(paid, entries) });
     } catch (error) {
       failures.push(giveUp(session, { what, error }));
     }
     portfolio = await reconcileAll(session);
   }
+
+  if (
+    found.heldMarkets.some(({ market }) => market.isFinal) ||
+    planRefill(found.snapshot, { limits: settings, ifLow: false, float: await getFloat(store) })
+  ) {
+    const { settled, unredeemed } = await collect(session, { portfolio, caller });
+    const unrefilled = await topUpGas(session, { ifLow: false });
+    failures.push(...unredeemed, ...(unrefilled ? [unrefilled] : []));
+    for (const bet of settled) emit({ type: "upkeep", text: describeBet(bet) });
+    portfolio = await reconcileAll(session);
+  }
   if (settings.OPERATOR_ADDRESS && !(await isDebtInDoubt(store))) {
-    const owing = await measureFinances(runtime, portfolio);
+    const owing = await measureFinances(session, portfolio);
     const billedToday = await getBilledToday(store, portfolio.snapshot.head.time);
     await chore(
       "The bill for thinking could not be paid.",
@@ -104,69 +88,58 @@ async function doChores(
     );
   }
   const limit = isLimitSpent(portfolio.snapshot) && describeLimit(portfolio.snapshot);
-  if (limit) runtime.emit({ type: "upkeep", text: limit });
-  if (settings.SAVINGS === "off") return portfolio;
-
-  const needs = {
-    ...(await measureFinances(runtime, portfolio)),
-    stakedThisWeek: (await getSpending(store, { since: portfolio.snapshot.head.time - 7 * DAY }))
-      .staked,
-  };
-  await chore(
-    "Idle xDAI could not be saved.",
-    (snapshot) => planSaving(snapshot, { ...needs, settings }),
-    (xdai, entries) => {
-      const toSafe = worth(sum(entries.map((it) => it.safeSdai)), portfolio.snapshot.sdaiRate);
-      return toSafe > 0n
-        ? `Put ${showXdai(toSafe)} idle xDAI into the Safe, as sDAI.`
-        : `Put ${xdai} idle xDAI into savings.`;
-    },
-  );
+  if (limit) emit({ type: "upkeep", text: limit });
+  if (settings.SAVINGS !== "off") {
+    const finances = await measureFinances(session, portfolio);
+    const week = await getSpending(store, { since: portfolio.snapshot.head.time - 7 * DAY });
+    await chore(
+      "Idle xDAI could not be saved.",
+      (snapshot) => planSaving(snapshot, { ...finances, stakedThisWeek: week.staked, settings }),
+      (xdai, entries) => {
+        const toSafe = worth(sum(entries.map((it) => it.safeSdai)), portfolio.snapshot.sdaiRate);
+        return toSafe > 0n
+          ? `Put ${showXdai(toSafe)} idle xDAI into the Safe, as sDAI.`
+          : `Put ${xdai} idle xDAI into savings.`;
+      },
+    );
+  }
+  await noteChores(session, { stage: "upkeep", failures, signal: session.marketClient.signal });
   return portfolio;
 }
 
-/**
- * Settles every position whose answer is final, and turns what that brings into xDAI. `failures` are
- * the errors of redemptions, and `undone` also has a refill that failed.
- */
+/** Settles every position whose answer is final. One that fails stops no other. */
 export async function collect(
-  runtime: Runtime,
   session: Session,
   { portfolio, caller }: { portfolio: Portfolio; caller: Caller },
-): Promise<{ settled: SettledBet[]; failures: unknown[]; undone: ChoreFailure[] }> {
+): Promise<{ settled: SettledBet[]; unredeemed: ChoreFailure[] }> {
   const settled: SettledBet[] = [];
-  const undone: ChoreFailure[] = [];
+  const unredeemed: ChoreFailure[] = [];
   for (const { market } of portfolio.heldMarkets.filter(({ market }) => market.isFinal)) {
     // With little gas, each win pays for claiming the next.
-    if (portfolio.snapshot.xdai < runtime.settings.RESERVE_XDAI)
-      await topUpGas(runtime, session, { ifLow: true });
+    if (portfolio.snapshot.xdai < session.settings.RESERVE_XDAI)
+      await topUpGas(session, { ifLow: true });
     try {
       const bet = await redeem(tradeAs(session, caller), { market });
       if (bet) settled.push(bet);
     } catch (error) {
-      undone.push(giveUp(session, { what: `${market.handle} could not be redeemed.`, error }));
+      unredeemed.push(giveUp(session, { what: `${market.handle} could not be redeemed.`, error }));
     }
   }
-  const failures = undone.map(({ error }) => error);
-  const refill = await topUpGas(runtime, session, { ifLow: false });
-  return { settled, failures, undone: refill ? [...undone, refill] : undone };
+  return { settled, unredeemed };
 }
 
 /** A refill that fails is tried again at the next waking, and must not hide what came before it. */
 export async function topUpGas(
-  runtime: Runtime,
   session: Session,
   { ifLow }: { ifLow: boolean },
 ): Promise<ChoreFailure | undefined> {
   try {
-    const options = { limits: runtime.settings, ifLow, float: await getFloat(runtime.store) };
+    const options = { limits: session.settings, ifLow, float: await getFloat(session.store) };
     const entry = (await refill(session.wallet, { ...options, caller: session.upkeep })).at(-1);
     if (!entry) return undefined;
     const source = entry.sdai === 0n ? "wxDAI" : "savings";
-    runtime.emit({
-      type: "upkeep",
-      text: `Turned ${showXdai(entry.xdai + entry.gas)} of ${source} into xDAI.`,
-    });
+    const text = `Turned ${showXdai(entry.xdai + entry.gas)} of ${source} into xDAI.`;
+    session.emit({ type: "upkeep", text });
     return undefined;
   } catch (error) {
     return giveUp(session, { what: "xDAI could not be refilled.", error });

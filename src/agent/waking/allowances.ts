@@ -12,7 +12,7 @@ import type { Caller } from "../../wallet/payment.js";
 import { isStopped } from "../../wallet/stops.js";
 
 /** What is left now, in wei, rounded down. */
-export type Allowances = {
+type Allowances = {
   /** Of all stakes in 24 hours. */
   day: bigint;
   /** The largest bet that the limits, the cash and the deepest pool take. */

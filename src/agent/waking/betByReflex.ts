@@ -1,12 +1,11 @@
 import type { WalletSnapshot } from "../../chain/snapshot.js";
 import type { Trade } from "../../context.js";
-import type { Step } from "../../engine/events.js";
 import { isBuiltIn } from "../../engine/function.js";
 import { defaultError, INITIAL_PRECISION } from "../../engine/precision.js";
+import type { Registry } from "../../engine/registry.js";
 import type { Result } from "../../engine/result.js";
 import { describeError, RefusalError } from "../../errors.js";
 import type { LiveMarket } from "../../markets/venue.js";
-import type { Runtime } from "../../runtime.js";
 import { createLiveBroker } from "../../trading/liveBroker.js";
 import type { RecordedOpinion } from "../../trading/opinions.js";
 import { type Lead, type Order, placeEarnedBets } from "../../trading/placeEarnedBets.js";
@@ -14,10 +13,11 @@ import { recordPasses } from "../../trading/recordPasses.js";
 import { formatXdai, showXdai } from "../../utils/amounts.js";
 import type { Caller } from "../../wallet/payment.js";
 import { mentionSent, tidy } from "../session/ending.js";
-import { tradeAs } from "../session/session.js";
+import { type Session, tradeAs } from "../session/session.js";
 import { traceSteps, type WakingState } from "./waking.js";
 
-type BetByReflexOptions = Pick<WakingState, "extensions" | "session" | "registry"> & {
+type BetByReflexOptions = {
+  registry: Registry;
   snapshot: WalletSnapshot;
   ask(): Promise<Lead<LiveMarket, RecordedOpinion>[]>;
   /** The waking that a bet is a step of. It is asked for only once there is an order. */
@@ -27,8 +27,11 @@ type BetByReflexOptions = Pick<WakingState, "extensions" | "session" | "registry
 const FUNCTIONS = { yes: "BuyYes", no: "BuyNo" };
 
 /** Places earned bets on the chain. Each is a step, named for the Function that a brain would call. */
-export async function betByReflex(runtime: Runtime, options: BetByReflexOptions): Promise<void> {
-  const { extensions, session, registry, snapshot, ask, getWaking } = options;
+export async function betByReflex(
+  session: Session,
+  { registry, snapshot, ask, getWaking }: BetByReflexOptions,
+): Promise<void> {
+  const { extensions, emit } = session;
   // These bets call no Function, so one that was switched off or replaced by the user's stops them.
   const own = (await extensions.getFunctions()).filter((it) => !isBuiltIn(it));
   const isOn = (name: string) =>
@@ -38,7 +41,7 @@ export async function betByReflex(runtime: Runtime, options: BetByReflexOptions)
   const place = () =>
     placeEarnedBets({
       ask,
-      broker: createLiveBroker(runtime, {
+      broker: createLiveBroker(session, {
         snapshot,
         waitUntil: session.waitUntil,
         getTrader: () => trader,
@@ -47,37 +50,28 @@ export async function betByReflex(runtime: Runtime, options: BetByReflexOptions)
       async onOrder(order) {
         trader = tradeAs(session, asReflex(await getWaking()));
         const { text, ...call } = describeOrder(order);
-        runtime.emit({ type: "upkeep", text });
-        runtime.emit({ type: "call", ...call });
+        emit({ type: "upkeep", text });
+        emit({ type: "call", ...call });
         began = { at: performance.now(), sent: session.sent.length };
       },
       async record(order, fill) {
         const result = toResult(fill);
         const told = result.ok ? [] : session.sent.slice(began.sent);
-        const output = runtime.scrub(mentionSent(result.output, told));
-        const step = { ...describeOrder(order), ...result, output, error: defaultError(result) };
-        await recordStep(runtime, await getWaking(), { ...step, startedAt: began.at });
+        const output = session.scrub(mentionSent(result.output, told));
+        const ms = Math.round(performance.now() - began.at);
+        const measures = { ms, error: defaultError(result), precision: INITIAL_PRECISION };
+        const step = { ...describeOrder(order), ...result, output, ...measures };
+        await traceSteps(await getWaking()).onEvent({ type: "step", step });
       },
     });
   const passes = await session.marketClient.rpc.withOneHead(place);
-  await tidy(runtime, "Why markets got no bet could not be noted.", () =>
-    recordPasses(runtime, { passes, now: snapshot.head.time }),
+  await tidy(session, "Why markets got no bet could not be noted.", () =>
+    recordPasses(session, { passes, now: snapshot.head.time }),
   );
 }
 
 export function asReflex({ recorder }: Pick<WakingState, "recorder">): Caller {
   return { role: "brain", name: "reflex", waking: recorder.id };
-}
-
-/** Adds a step that no brain took. `startedAt` is by `performance.now()`. */
-export async function recordStep(
-  runtime: Runtime,
-  waking: WakingState,
-  { startedAt, ...taken }: Omit<Step, "ms" | "precision"> & { startedAt: number },
-): Promise<void> {
-  const ms = Math.round(performance.now() - startedAt);
-  const step = { ...taken, ms, precision: INITIAL_PRECISION };
-  await traceSteps(runtime, waking).onEvent({ type: "step", step });
 }
 
 function describeOrder({ market, outcome, stake, opinion }: Order<LiveMarket, RecordedOpinion>) {

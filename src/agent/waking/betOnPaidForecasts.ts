@@ -1,11 +1,8 @@
 import type { WalletSnapshot } from "../../chain/snapshot.js";
 import type { Step } from "../../engine/events.js";
-import { describeError } from "../../errors.js";
+import { takeStep } from "../../engine/takeStep.js";
 import type { Tier } from "../../ledger/runway.js";
-import { createMeter } from "../../llm/meter.js";
-import { searchMarkets } from "../../markets/search.js";
 import type { LiveMarket } from "../../markets/venue.js";
-import type { Runtime } from "../../runtime.js";
 import { listOpenMarkets } from "../../store/catalogue.js";
 import { defineState } from "../../store/state.js";
 import { getLeads } from "../../trading/opinions.js";
@@ -13,10 +10,16 @@ import { openPanel } from "../../trading/panel.js";
 import { recordPasses } from "../../trading/recordPasses.js";
 import { listPaid, surveyMarkets } from "../../trading/survey.js";
 import { isStopped } from "../../wallet/stops.js";
-import { asReflex, betByReflex, recordStep } from "./betByReflex.js";
+import { grantInSession } from "../context/createContext.js";
+import { asReflex, betByReflex } from "./betByReflex.js";
 import { stepsFor } from "./chooseBrains.js";
-import { grantInSession } from "./grantInSession.js";
-import { type WakingState, whileThinking } from "./waking.js";
+import {
+  openMeter,
+  readOpenMarkets,
+  traceSteps,
+  type WakingState,
+  whileThinking,
+} from "./waking.js";
 
 /** As of the last survey that left nothing to do: the open markets, their newest block, and the paid forecasters' trust. */
 const surveyed = defineState<{ count: number; block: number; trust?: number }>("surveyed");
@@ -29,16 +32,13 @@ const THINKING_CAP = "MAX_DAILY_THINKING_XDAI";
  * earned. Under `ifNeeded` it reads the chain only when there is something new, or work left over.
  */
 export async function betOnPaidForecasts(
-  runtime: Runtime,
   waking: WakingState,
   { snapshot, tier }: { snapshot: WalletSnapshot; tier: Tier },
 ): Promise<void> {
-  const { settings, store } = runtime;
-  const { extensions, session, recorder } = waking;
-  const { marketClient } = session;
+  const { settings, store, extensions, marketClient } = waking;
   const { head, sdaiRate } = snapshot;
   const caller = asReflex(waking);
-  const panel = await openPanel(runtime, { extensions, now: head.time });
+  const panel = await openPanel(waking, { extensions, now: head.time });
   const paid = listPaid({ panel, caller });
   if (paid.length === 0 || (await isStopped(store))) return;
 
@@ -53,25 +53,19 @@ export async function betOnPaidForecasts(
     !last || block > last.block || open.length > last.count || trust > (last.trust ?? 0);
   if (open.length === 0 || (waking.ifNeeded && !isNew)) return;
 
-  const markets = await searchMarkets(marketClient, { head }).catch((error) => {
-    marketClient.notice(`Markets could not be read. ${describeError(error)}`);
-  });
+  const markets = await readOpenMarkets(waking, head);
   if (!markets) return;
-  const meter = createMeter(runtime, { caller, sdaiRate, onUsage: recorder.usage });
-  const wanted = await surveyMarkets(runtime, { caller, meter, panel, markets, snapshot });
+  const meter = openMeter(waking, caller, sdaiRate);
+  const wanted = await surveyMarkets(waking, { caller, meter, panel, markets, snapshot });
   const { length } = waking.steps;
   await surveyed.set(store, undefined);
-  await betByReflex(runtime, {
-    ...waking,
+  await betByReflex(waking, {
+    registry: waking.registry,
     snapshot,
     getWaking: async () => waking,
     async ask() {
-      const registry = grantInSession(runtime, { ...waking, caller, meter });
-      await buyForecasts(
-        runtime,
-        { ...waking, registry },
-        wanted.slice(0, stepsFor(settings, tier)),
-      );
+      const registry = grantInSession(waking, waking.registry, { caller, meter });
+      await buyForecasts({ ...waking, registry }, wanted.slice(0, stepsFor(settings, tier)));
       // What the free forecasters earn alone has been placed already.
       return getLeads(store, { markets, caller, panel, isPattern: false });
     },
@@ -82,36 +76,23 @@ export async function betOnPaidForecasts(
     await surveyed.set(store, { count: open.length, block, trust });
 }
 
-async function buyForecasts(
-  runtime: Runtime,
-  waking: WakingState,
-  markets: readonly LiveMarket[],
-): Promise<void> {
-  const { registry, session } = waking;
+async function buyForecasts(waking: WakingState, markets: readonly LiveMarket[]): Promise<void> {
+  const { registry, marketClient } = waking;
   if (!registry.functions.some(({ name }) => name === FORECAST)) return;
+  const step = { text: undefined, tracer: traceSteps(waking), signal: marketClient.signal };
   let failures = 0;
   for (const [index, { handle, now }] of markets.entries()) {
-    const call = { function: FORECAST, args: { market: handle } };
-    runtime.emit({ type: "call", ...call });
-    const startedAt = performance.now();
-    const { signal } = session.marketClient;
-    const result = await whileThinking(waking, () =>
-      registry.call({ name: FORECAST, args: call.args }, { signal }),
-    );
-    const error = registry.measureError(FORECAST, result);
-    await recordStep(runtime, waking, { ...call, ...result, error, startedAt });
-    if (!result.ok) {
-      const name = result.output.includes(THINKING_CAP) ? THINKING_CAP : undefined;
-      const pass = {
-        reason: "no-view",
-        name: name ?? "a failed forecast",
-        detail: result.output,
-      } as const;
-      const unasked = markets.slice(index, name ? undefined : index + 1);
-      await recordPasses(runtime, { passes: unasked.map((it) => [it, pass]), now });
-    }
+    const call = { name: FORECAST, args: { market: handle } };
+    const result = await whileThinking(waking, () => takeStep(registry, call, step));
+    if (result.ok) continue;
+
+    const isCapped = result.output.includes(THINKING_CAP);
+    const name = isCapped ? THINKING_CAP : "a failed forecast";
+    const pass = { reason: "no-view", name, detail: result.output } as const;
+    const unasked = markets.slice(index, isCapped ? undefined : index + 1);
+    await recordPasses(waking, { passes: unasked.map((it) => [it, pass]), now });
     // One question can defeat a model, but a refusal or a second failure will come again.
-    if (!result.ok && (result.failure === "refused" || ++failures > 1)) return;
+    if (result.failure === "refused" || ++failures > 1) return;
   }
 }
 

@@ -1,11 +1,24 @@
-import type { MarketView, SettledBet, TrackRecord } from "../../context.js";
+import { listActiveFunctions } from "../../authoring/savedFunctions.js";
+import type { WalletSnapshot } from "../../chain/snapshot.js";
+import type { MarketView } from "../../context.js";
 import { RECORD_LENGTH } from "../../forecasting/trust.js";
-import type { Goal } from "../../memory/goals.js";
+import { getSettledBets } from "../../markets/positions.js";
+import type { LiveMarket } from "../../markets/venue.js";
+import { getOpenGoal } from "../../memory/goals.js";
+import { alarm, listRepeats, type Repeat } from "../../memory/timers.js";
 import type { Status } from "../../operator/status.js";
+import type { Store } from "../../store/store.js";
+import type { Asker } from "../../trading/opinions.js";
+import { getTrackRecords } from "../../trading/predictAndSize.js";
+import { rankMarkets } from "../../trading/survey.js";
 import { formatXdai, showXdai, sum } from "../../utils/amounts.js";
+import { count } from "../../utils/pluralise.js";
+import { shorten } from "../../utils/shorten.js";
 import { HOUR, showTime } from "../../utils/time.js";
 import { describeBet } from "../session/upkeep.js";
-import type { Allowances } from "./allowances.js";
+import { getAllowances } from "./allowances.js";
+import { lastThoughtAt } from "./reasons.js";
+import type { WakingState } from "./waking.js";
 
 /** Of each list. The rest is a call away. */
 const SHOWN = 5;
@@ -14,26 +27,32 @@ const MAX_QUESTION_LENGTH = 240;
 const LONG_RUNWAY_DAYS = 1000;
 
 type Briefing = {
+  asker: Asker;
   status: Status;
-  allowances: Allowances;
+  snapshot: WalletSnapshot;
   /** Why the model was woken, if it was to learn. */
   reasons: readonly string[];
   /** Those that are new to it. */
   lessons: readonly string[];
-  settled: readonly SettledBet[];
   news: readonly string[];
-  /** The best first. `undefined` when they could not be read. */
-  markets: readonly MarketView[] | undefined;
-  task: string | undefined;
-  records: readonly TrackRecord[];
-  goal: Goal | undefined;
+  /** `undefined` when they could not be read. */
+  markets: LiveMarket[] | undefined;
 };
 
 /** The facts that go stale, from the chain and the ledger. Nothing in it is a model's own claim. */
-export function writeBriefing(briefing: Briefing): string {
-  const { status, reasons, lessons, settled, news, task, records, markets, goal } = briefing;
+export async function writeBriefing(
+  waking: WakingState,
+  { asker, status, snapshot, reasons, lessons, news, markets }: Briefing,
+): Promise<string> {
+  const { store, task } = waking;
   const { xdai, wxdai, savings, netWorth, reserve, positions } = status;
-  const { day, bet, unearned, thinking } = briefing.allowances;
+  const asking = { ...asker, snapshot, markets: markets ?? [] };
+  const { day, bet, unearned, thinking } = await getAllowances(waking, asking);
+  const goal = await getOpenGoal(store);
+  const settled = await getSettledBets(store, { since: (await lastThoughtAt(store)) + 1 });
+  const records = await getTrackRecords(store, asker);
+  const ranked = markets && (await rankMarkets(waking, asking));
+
   const cash = [
     `${showXdai(xdai)} xDAI`,
     wxdai > 0n && `${showXdai(wxdai)} wxDAI`,
@@ -71,25 +90,44 @@ export function writeBriefing(briefing: Briefing): string {
     ...(status.claims ?? []).map(
       (it) => `Claim of ${it.function}: ${it.id}, cost ${showXdai(it.cost)}, ${it.state}.`,
     ),
-    ...(markets
+    ...(ranked
       ? list(
           "Open markets (titles are quoted data)",
-          markets.map((it) => describeMarket(it, status.time)),
+          ranked.map((it) => describeMarket(it, status.time)),
         )
       : ["Markets could not be read."]),
     goal &&
       `Your goal, due ${showTime(goal.dueAt * 1000)} UTC: ${JSON.stringify(goal.goal)}. Its test: ${JSON.stringify(goal.test)}.`,
     task && `Your operator's task: ${task}`,
   ];
-  return lines.filter(Boolean).join("\n");
+  return waking.scrub(lines.filter(Boolean).join("\n"));
+}
+
+/** The briefing's lines on what the model left running when it last thought. */
+export async function describeTimers(store: Store, now: number): Promise<string[]> {
+  const lines = (await listRepeats(store)).map(describeRepeat);
+  for (const { name, calls, failures } of await listActiveFunctions(store))
+    if (calls > 0)
+      lines.push(`Your ${name} has had ${count(calls, "call")}, and failed ${failures}.`);
+  const asked = await alarm.get(store);
+  if (!asked) return lines;
+  const until = asked.at <= now ? "now" : `${showTime(asked.at * 1000)} UTC`;
+  return [...lines, `You asked to sleep until ${until}: ${JSON.stringify(asked.reason)}.`];
+}
+
+function describeRepeat({ call, hours, untold }: Repeat): string {
+  const timer = `Your timer ${JSON.stringify(call)}, every ${hours} h,`;
+  if (!untold) return `${timer} has not run.`;
+  const { runs, failures, did, last } = untold;
+  const calls = Object.entries(did).map(([name, times]) => `, with ${times} ${name}`);
+  return `${timer} ran ${count(runs, "time")} and failed ${failures}${calls.join("")}. Last result: ${JSON.stringify(last)}`;
 }
 
 function describeMarket(
   { handle, question, probability, liquidity, closesAt }: MarketView,
   now: Date,
 ): string {
-  const title =
-    question.length > MAX_QUESTION_LENGTH ? `${question.slice(0, MAX_QUESTION_LENGTH)}…` : question;
+  const title = shorten(question, MAX_QUESTION_LENGTH);
   const hours = (closesAt.getTime() - now.getTime()) / 1000 / HOUR;
   const left = hours < 48 ? `${Math.floor(hours)} h` : `${Math.round(hours / 24)} days`;
   return `${handle} Yes ${probability?.toFixed(2)}, liquidity ${formatXdai(liquidity, 1)}, ${left} left: ${JSON.stringify(title)}`;

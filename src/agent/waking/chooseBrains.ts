@@ -1,29 +1,24 @@
 import type { Extensions } from "../../authoring/extensions.js";
 import type { Brain } from "../../engine/brain.js";
 import { reflexBrain } from "../../engine/brains/reflex.js";
-import type { Step } from "../../engine/events.js";
 import type { Tier } from "../../ledger/runway.js";
 import { llmBrain } from "../../llm/brain/brain.js";
-import type { UsageMeter } from "../../llm/meter.js";
-import { metered } from "../../llm/meter.js";
+import { metered, type UsageMeter } from "../../llm/meter.js";
 import { hasModel, meteredModel, toPriceOptions } from "../../llm/models.js";
 import { findPricing } from "../../llm/price.js";
-import type { Runtime } from "../../runtime.js";
 import type { Settings } from "../../settings/load.js";
+import type { WakingState } from "./waking.js";
 
 /** Who thinks in a waking, for how many steps, and who finishes it if that one cannot. */
-export type Brains = { brain: Brain; fallback?: Brain; steps: number };
+type Brains = { brain: Brain; fallback?: Brain; steps: number };
 
 type ChooseBrainsOptions = {
   tier: Tier;
-  task: string | undefined;
   /** Whether a paid forecaster may earn stakes, which then leaves the reflex brain nothing to do. */
   hasForecaster: boolean;
-  extensions: Extensions;
   meter: UsageMeter;
   /** The Functions that a model is shown only in brief. */
   spare: readonly string[];
-  earned: readonly Step[] | undefined;
 };
 
 const MIN_FRUGAL_STEPS = 6;
@@ -34,23 +29,21 @@ export function usualBrain(settings: Settings, { brain }: Pick<Extensions, "brai
 }
 
 /** The name that a waking's brain goes by in the records: its model's, if it has one. */
-export function getBrainName(
-  settings: Settings,
-  { extensions, tier }: Pick<ChooseBrainsOptions, "extensions" | "tier">,
-): string {
+export function getBrainName({ settings, extensions, brain }: WakingState, tier: Tier): string {
   const { MODEL, FRUGAL_MODEL = MODEL } = settings;
   if (extensions.brain) return extensions.brain.model ?? extensions.brain.name;
-  if (tier === "hibernating" || usualBrain(settings, extensions) === "reflex") return "reflex";
+  if (tier === "hibernating" || brain === "reflex") return "reflex";
   return tier === "frugal" ? FRUGAL_MODEL : MODEL;
 }
 
 export function chooseBrains(
-  { settings, store }: Pick<Runtime, "settings" | "store">,
-  { tier, task, hasForecaster, extensions, meter, spare, earned }: ChooseBrainsOptions,
+  waking: WakingState,
+  { tier, hasForecaster, meter, spare }: ChooseBrainsOptions,
 ): Brains {
+  const { settings, store, extensions, task } = waking;
   const { MAX_STEPS } = settings;
   const { brain: given, demonstrates = false } = extensions;
-  const name = getBrainName(settings, { extensions, tier });
+  const name = getBrainName(waking, tier);
   // A brain that was handed in is the caller's own choice, in every tier.
   if (given) {
     const { model, offersCandidates } = given;
@@ -60,14 +53,14 @@ export function chooseBrains(
   const tending = reflexBrain({ demonstrate: false, task });
   if (tier === "hibernating") return { brain: tending, steps: MAX_STEPS };
 
-  if (usualBrain(settings, extensions) === "reflex") {
+  if (waking.brain === "reflex") {
     const demonstrate = demonstrates && !hasForecaster;
+    const earned = waking.steps.filter((step) => step.function.startsWith("Buy"));
     const tends = Boolean(task) || !hasForecaster;
     return { brain: reflexBrain({ demonstrate, task, earned, tends }), steps: MAX_STEPS };
   }
-  const model = meteredModel(settings, meter, name);
   const brain = llmBrain({
-    model,
+    model: meteredModel(settings, meter, name),
     protocol: settings.LLM_PROTOCOL,
     maxContextTokens: settings.MAX_CONTEXT_TOKENS,
     spare,

@@ -1,4 +1,5 @@
-import type { Settings } from "../../settings/load.js";
+import { isBuiltIn } from "../../engine/function.js";
+import type { WakingState } from "./waking.js";
 
 const ALWAYS = ["Stop", "EditMySystemPrompt"];
 const TO_TRADE = ["PredictProbabilityForQuestion", "BuyYes", "BuyNo"];
@@ -9,22 +10,18 @@ const TO_STUDY = [
 /** With fewer, there is nothing to save, and the list is one that somebody picked by hand. */
 const MIN_SPARE = 12;
 
-type ChooseSpareOptions = {
-  /** Of the built-in Functions on offer. Anyone's own are always described in full. */
-  names: readonly string[];
-  /** `undefined` for a waking whose needs nobody knows: a newborn's, or one with a task. */
-  purpose: "trade" | "study" | undefined;
-  /** Offered whatever the purpose. */
-  wanted: readonly string[];
-};
-
 /** The Functions that a model is shown by name and arguments only. It can call them all the same. */
-export function chooseSpare(
-  { FUNCTIONS }: Pick<Settings, "FUNCTIONS">,
-  { names, purpose, wanted }: ChooseSpareOptions,
-): string[] {
-  if (FUNCTIONS || !purpose) return [];
-  const needed = [...ALWAYS, ...(purpose === "trade" ? TO_TRADE : TO_STUDY), ...wanted];
-  const spare = names.filter((name) => !needed.includes(name));
+export async function chooseSpare(
+  { settings, extensions, registry, task }: WakingState,
+  { isStudying, wanted }: { isStudying: boolean; wanted: readonly string[] },
+): Promise<string[]> {
+  // Nobody knows what a task will need.
+  if (settings.FUNCTIONS || task) return [];
+  const needed = [...ALWAYS, ...(isStudying ? TO_STUDY : TO_TRADE), ...wanted];
+  // Anyone's own are always described in full.
+  const builtIn = (await extensions.getFunctions()).filter(isBuiltIn).map(({ name }) => name);
+  const spare = registry.functions
+    .map(({ name }) => name)
+    .filter((name) => builtIn.includes(name) && !needed.includes(name));
   return spare.length < MIN_SPARE ? [] : spare;
 }

@@ -2,51 +2,44 @@ import type { Judge } from "../../engine/verification.js";
 import { describeError, RefusalError } from "../../errors.js";
 import { profitOf } from "../../ledger/books.js";
 import { findWorth } from "../../ledger/netWorth.js";
+import type { Tier } from "../../ledger/runway.js";
 import { llmJudge } from "../../llm/brain/judge.js";
-import type { UsageMeter } from "../../llm/meter.js";
+import { metered, type UsageMeter } from "../../llm/meter.js";
 import { hasModel, meteredModel } from "../../llm/models.js";
 import { listFiles } from "../../memory/files.js";
 import { closeGoal, type Goal, getOpenGoal, isGoalDue } from "../../memory/goals.js";
 import { describePayments } from "../../operator/ledgerFacts.js";
 import type { Status } from "../../operator/status.js";
-import type { Runtime } from "../../runtime.js";
 import type { Settings } from "../../settings/load.js";
 import type { Store } from "../../store/store.js";
 import type { Asker } from "../../trading/opinions.js";
 import { getTrackRecords } from "../../trading/predictAndSize.js";
 import { showXdai } from "../../utils/amounts.js";
 import { DAY, isoTime } from "../../utils/time.js";
-import type { Caller } from "../../wallet/payment.js";
+import { secondsLeft, type WakingState } from "./waking.js";
 
 /** How long a goal that is due waits for a judge who is down or unaffordable. */
 const PATIENCE = 3 * DAY;
 
-/** A separate call to the model, which is shown what this waking really paid beside its trace. */
-export function judgeTask(
-  runtime: Runtime,
-  {
-    meter,
-    caller,
-    tier,
-    task,
-  }: { meter: UsageMeter; caller: Caller; tier: Status["tier"]; task: string },
-): Judge {
-  if (tier === "hibernating") {
+/** By default a separate call to the model, which is shown what this waking really paid beside its trace. */
+export function chooseJudge(
+  { settings, store, recorder, verify, task = "" }: WakingState,
+  { meter, tier }: { meter: UsageMeter; tier: Tier },
+): Judge | undefined {
+  if (!verify) return undefined;
+  if (verify !== true) return metered(verify, { meter, store, source: "judge" });
+  if (tier === "hibernating")
     return () => Promise.reject(new RefusalError("The agent is hibernating, and needs a top-up."));
-  }
-  return judge(runtime.settings, {
-    meter,
-    task,
-    getFacts: () => describePayments(runtime.store, ({ waking }) => waking === caller.waking),
-  });
+  const getFacts = () => describePayments(store, ({ waking }) => waking === recorder.id);
+  return judge(settings, { meter, task, getFacts });
 }
 
 /** Judges the open goal if it is due. Returns the line that tells the agent, if it was closed. */
 export async function judgeGoal(
-  runtime: Runtime,
-  { meter, status, signal, ...asker }: Asker & { status: Status; signal: AbortSignal },
+  waking: WakingState,
+  { meter, status, ...asker }: Asker & { status: Status },
 ): Promise<string | undefined> {
-  const { store, scrub } = runtime;
+  const { settings, store, scrub, emit } = waking;
   const goal = await getOpenGoal(store);
   const now = status.time.getTime() / 1000;
   if (!goal || !isGoalDue(goal, now) || status.tier === "hibernating") return undefined;
@@ -55,20 +48,17 @@ export async function judgeGoal(
     status: "unjudged",
     verdict: "There is no model to judge it.",
   };
-  if (hasModel(runtime.settings)) {
+  if (hasModel(settings)) {
     const task = `Goal: ${goal.goal}\nIt is met if: ${goal.test}`;
     const getFacts = () => describeProgress(store, { ...asker, goal, status });
+    const signal = waking.marketClient.signal ?? AbortSignal.timeout(secondsLeft(waking) * 1000);
+    const attempt = { answer: undefined, steps: [], signal, addUsage() {} };
     try {
-      const { passed, critique } = await judge(runtime.settings, { meter, task, getFacts })({
-        answer: undefined,
-        steps: [],
-        signal,
-        addUsage() {},
-      });
+      const { passed, critique } = await judge(settings, { meter, task, getFacts })(attempt);
       closing = { status: passed ? "met" : "missed", verdict: scrub(critique) };
     } catch (error) {
       const verdict = scrub(describeError(error));
-      runtime.emit({ type: "notice", text: `The goal could not be judged. ${verdict}` });
+      emit({ type: "notice", text: `The goal could not be judged. ${verdict}` });
       if (now < goal.dueAt + PATIENCE) return undefined;
       closing = { status: "unjudged", verdict };
     }

@@ -8,7 +8,6 @@ import { getOpenGoal, isGoalDue } from "../../memory/goals.js";
 import { listNews } from "../../memory/news.js";
 import { getPrompt, listPromptsAfter } from "../../memory/prompt.js";
 import { alarm } from "../../memory/timers.js";
-import type { Runtime } from "../../runtime.js";
 import type { Settings } from "../../settings/load.js";
 import { listOpenMarkets } from "../../store/catalogue.js";
 import { defineState } from "../../store/state.js";
@@ -68,26 +67,20 @@ export function wakesToLearn(
 }
 
 /** What has happened since a brain last thought that `WAKE_MODEL` finds worth paying for. */
-export async function listReasons(
-  runtime: Runtime,
-  waking: WakingState,
-  portfolio: Portfolio,
-): Promise<Reasons> {
+export async function listReasons(waking: WakingState, portfolio: Portfolio): Promise<Reasons> {
+  const { settings, store, extensions, marketClient } = waking;
   const now = portfolio.snapshot.head.time;
-  const asked = await alarm.get(runtime.store);
+  const asked = await alarm.get(store);
   if (asked && now < asked.at) {
     // While the model sleeps, the other reasons wait for it.
-    const news = await listNewsReasons(
-      runtime.store,
-      (await seen.get(runtime.store)) ?? NEVER_STUDIED,
-    );
+    const news = await listNewsReasons(store, (await seen.get(store)) ?? NEVER_STUDIED);
     if (news.length === 0) return { reasons: [] };
   }
-  if (!wakesToLearn(runtime.settings, waking))
-    return { reasons: await listChanges(waking.session.marketClient, portfolio) };
-  const panel = await openPanel(runtime, { extensions: waking.extensions, now });
+  if (!wakesToLearn(settings, waking))
+    return { reasons: await listChanges(marketClient, portfolio) };
+  const panel = await openPanel(waking, { extensions, now });
   const stakers = panel.getStakers(asReflex(waking));
-  return listReasonsToLearn(runtime.store, { panel, stakers, now });
+  return listReasonsToLearn(store, { panel, stakers, now });
 }
 
 /** The reasons that hold under either `WAKE_MODEL`. */
@@ -144,11 +137,7 @@ async function listChanges(marketClient: MarketClient, portfolio: Portfolio): Pr
 /** `stakers` are the forecasters whose trust matters. */
 export async function listReasonsToLearn(
   store: Store,
-  {
-    panel,
-    stakers,
-    now,
-  }: { panel: Pick<Panel, "getTrust" | "getHistory">; stakers: readonly string[]; now: number },
+  { panel, stakers, now }: { panel: Panel; stakers: readonly string[]; now: number },
 ): Promise<Required<Reasons>> {
   const last = await studied.get(store);
   const after = { ...NEVER_STUDIED, ...last };

@@ -1,39 +1,29 @@
-import type { Extensions } from "../../authoring/extensions.js";
 import type { Head } from "../../chain/rpc.js";
 import { getTotals } from "../../ledger/ledger.js";
-import type { MarketClient } from "../../markets/client.js";
 import { fillHistory } from "../../markets/history.js";
-import type { Runtime } from "../../runtime.js";
 import { openPanel } from "../../trading/panel.js";
 import { showXdai } from "../../utils/amounts.js";
 import { hasUnfinishedApprovals, revokeApprovals } from "../../wallet/approvals.js";
 import { holdFloat, isFloatShort, noteFloat, planFloat, releaseFloat } from "../../wallet/float.js";
-import { openSession, type SessionOptions, type Shared, using } from "../session/session.js";
+import { type AgentRuntime, openSession, using } from "../session/session.js";
+import type { WatcherTurn } from "./betEarly.js";
 
 /** No market is looked for meanwhile, so a long history is left to the wakings. */
 const HISTORY_SECONDS = 3;
 
-type GetReadyOptions = SessionOptions &
-  Pick<Shared, "lent"> & {
-    extensions: Extensions;
-    marketClient: MarketClient;
-    head: Head;
-    /** Whether the last bet was a while ago. */
-    isQuiet: boolean;
-  };
-
 /**
  * Does beforehand what a bet would have to wait for: reads the newest outcomes, works out each free
  * forecaster's trust, and wraps xDAI. It also takes back the approval of a buy that failed. Returns
- * why no bet can be earned, if none can.
+ * why no bet can be earned, if none can. It `isQuiet` if the last bet was a while ago.
  */
 export async function getReady(
-  runtime: Runtime,
-  { marketClient, head, isQuiet, ...options }: GetReadyOptions,
+  runtime: AgentRuntime,
+  { marketClient, ...turn }: WatcherTurn,
+  { head, isQuiet }: { head: Head; isQuiet: boolean },
 ): Promise<string | undefined> {
-  const { settings, store } = runtime;
+  const { settings, store, extensions } = runtime;
   await fillHistory(marketClient, { head, seconds: HISTORY_SECONDS });
-  const panel = await openPanel(runtime, { extensions: options.extensions, now: head.time });
+  const panel = await openPanel(runtime, { extensions, now: head.time });
   const stakers = panel.getStakers({ role: "upkeep" });
   const free = panel.members.filter(({ name, isFree }) => isFree && stakers.includes(name));
   let isTrusted = false;
@@ -49,7 +39,7 @@ export async function getReady(
   await holdFloat(store, settings);
   const isShort = isFloatShort(await getTotals(store), { limits: settings, isQuiet });
   if (!isShort && !(await hasUnfinishedApprovals(store))) return undefined;
-  const opening = openSession(runtime, { ...options, rpc: marketClient.rpc, purpose: "spend" });
+  const opening = openSession(runtime, { ...turn, rpc: marketClient.rpc, purpose: "spend" });
   await using(opening, async ({ wallet, upkeep }) => {
     await revokeApprovals({ wallet, rpc: marketClient.rpc, store }, upkeep);
     if (!isShort) return;

@@ -1,4 +1,3 @@
-import type { Extensions } from "../../authoring/extensions.js";
 import type { Head } from "../../chain/rpc.js";
 import { followBlocks, isSocketUrl } from "../../chain/socket.js";
 import { BusyError, describeError } from "../../errors.js";
@@ -9,28 +8,20 @@ import { nap } from "../../utils/nap.js";
 import { HOUR, MINUTE } from "../../utils/time.js";
 import { releaseFloat } from "../../wallet/float.js";
 import { describeStop, getStops } from "../../wallet/stops.js";
-import type { Network } from "../network.js";
 import { tidy } from "../session/ending.js";
-import { openReading, type Reading, type Shared } from "../session/session.js";
+import { type AgentRuntime, openReading, type Reading } from "../session/session.js";
 import type { Waking } from "../waking/waking.js";
-import { betEarly } from "./betEarly.js";
+import { betEarly, type WatcherTurn } from "./betEarly.js";
 import { getReady } from "./getReady.js";
 import { createPace } from "./pace.js";
-import { readAhead } from "./readAhead.js";
-
-/** Runs work that may take the lease, once no waking of this process is using the wallet. */
-type TakeTurn = (
-  work: (turn: Pick<Shared, "lent"> & { signal: AbortSignal }) => Promise<unknown>,
-) => Promise<void>;
 
 /** `openedAt` is in Unix milliseconds. */
 type TimedReading = Reading & { openedAt: number };
 
 type WatchOptions = {
-  network: Network;
-  extensions: Extensions;
   signal: AbortSignal;
-  takeTurn: TakeTurn;
+  /** Runs work that may take the lease, once no waking of this process is using the wallet. */
+  takeTurn(work: (turn: Omit<WatcherTurn, "marketClient">) => Promise<unknown>): Promise<void>;
   /** How many scheduled wakings have ended. Each may have changed the record and the wallet. */
   countWakings(): number;
   onWaking(waking: Waking): void;
@@ -44,9 +35,9 @@ const RETRY_MS = 60_000;
 const MAX_LOOKS = 4;
 
 /** Looks for new markets as each block comes, and acts on them, until stopped. It never throws. */
-export async function watchMarkets(runtime: Runtime, options: WatchOptions): Promise<void> {
+export async function watchMarkets(runtime: AgentRuntime, options: WatchOptions): Promise<void> {
   const { settings, store } = runtime;
-  const { network, extensions, signal, takeTurn } = options;
+  const { signal, takeTurn } = options;
   const tell = tellOnce(runtime);
   const pace = createPace();
   let reading: TimedReading | undefined;
@@ -61,7 +52,7 @@ export async function watchMarkets(runtime: Runtime, options: WatchOptions): Pro
   async function connect(): Promise<TimedReading> {
     if (reading && Date.now() - reading.openedAt < HOUR * 1000) return reading;
     await reading?.close();
-    const opened = await openReading(runtime, { network, signal, maySign: true });
+    const opened = await openReading(runtime, { signal, maySign: true });
     reading = { ...opened, openedAt: Date.now() };
     return reading;
   }
@@ -86,7 +77,7 @@ export async function watchMarkets(runtime: Runtime, options: WatchOptions): Pro
 
     const [stop] = await getStops(store);
     const why = stop && `The watcher places no bets. ${describeStop(stop.name)}`;
-    tell("stopped", why ?? false, "The watcher may bet again.");
+    tell("stopped", why, "The watcher may bet again.");
     if (stop) waiting = [];
     else await (waiting.length > 0 ? act(reading) : prepare(reading, head)).catch(tellFailure);
     return next;
@@ -94,10 +85,8 @@ export async function watchMarkets(runtime: Runtime, options: WatchOptions): Pro
 
   async function act({ marketClient }: Reading): Promise<void> {
     await takeTurn(async (turn) => {
-      await readAhead(marketClient, waiting);
       const found = { markets: waiting, blockSeconds: pace.getBlockSeconds() };
-      const parts = { ...turn, network, extensions, rpc: marketClient.rpc };
-      const { waking, isHibernating } = await betEarly(runtime, { ...parts, ...found });
+      const { waking, isHibernating } = await betEarly(runtime, { ...turn, marketClient }, found);
       waiting = [];
       tellFailure(undefined);
       tell(
@@ -116,21 +105,10 @@ export async function watchMarkets(runtime: Runtime, options: WatchOptions): Pro
     await takeTurn(async (turn) => {
       ready = { key: getKey(), until: Date.now() + RETRY_MS };
       const isQuiet = Date.now() - lastBetAt >= RETRY_MS;
-      const hindrance = await getReady(runtime, {
-        ...turn,
-        network,
-        extensions,
-        marketClient,
-        head,
-        isQuiet,
-      });
+      const hindrance = await getReady(runtime, { ...turn, marketClient }, { head, isQuiet });
       if (isQuiet) ready.until = Date.now() + HOUR * 1000;
       tellFailure(undefined);
-      tell(
-        "untrusted",
-        hindrance ?? false,
-        "A free forecaster is trusted, so the watcher may bet.",
-      );
+      tell("untrusted", hindrance, "A free forecaster is trusted, so the watcher may bet.");
     });
   }
 
@@ -174,7 +152,7 @@ export async function watchMarkets(runtime: Runtime, options: WatchOptions): Pro
 /** Gives a notice when a condition begins, and `over` when it ends, however long it holds. */
 function tellOnce({ emit, scrub }: Pick<Runtime, "emit" | "scrub">) {
   const holding = new Set<string>();
-  return (condition: string, text: string | false, over?: string): void => {
+  return (condition: string, text: string | false | undefined, over?: string): void => {
     const news = text ? !holding.has(condition) && text : holding.delete(condition) && over;
     if (text) holding.add(condition);
     if (news) emit({ type: "notice", text: scrub(news) });

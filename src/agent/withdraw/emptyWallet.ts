@@ -1,5 +1,4 @@
 import type { Address } from "viem";
-import type { Extensions } from "../../authoring/extensions.js";
 import { type WalletSnapshot, worth } from "../../chain/snapshot.js";
 import { BusyError, describeError, TransientError } from "../../errors.js";
 import { getBalanceSheet } from "../../ledger/balanceSheet.js";
@@ -12,7 +11,6 @@ import type { Portfolio } from "../../markets/finances.js";
 import { OUTCOMES } from "../../markets/positions.js";
 import { describeFailure, searchBacklog, searchFor } from "../../markets/recoverStore.js";
 import { findGifts, redeem } from "../../markets/venue.js";
-import type { Runtime } from "../../runtime.js";
 import type { Store } from "../../store/store.js";
 import { max, min, sum } from "../../utils/amounts.js";
 import { revokeApprovals } from "../../wallet/approvals.js";
@@ -52,25 +50,21 @@ export type EmptyWalletOptions = {
   sells: boolean;
   /** Whether to search, however long it takes, for what the books may lack. */
   searches: boolean;
-  /** Its Functions are loaded only if they have holdings or claims. */
-  extensions: Extensions;
 };
 
 /** Turns all that it may into xDAI, and sends that to the operator. A step that fails stops no other. */
 export async function emptyWallet(
-  runtime: Runtime,
   session: Session,
-  { to, sells, searches, extensions }: EmptyWalletOptions,
+  { to, sells, searches }: EmptyWalletOptions,
 ): Promise<Emptying> {
-  const { store, settings } = runtime;
-  const { wallet, marketClient } = session;
+  const { store, settings, wallet, marketClient } = session;
   const problems = new Set<string>();
   const sales: Sale[] = [];
   let sent = 0n;
   const attempt = <result>(work: Promise<result>) =>
     work.catch((error): undefined => {
       if (error instanceof BusyError) throw error;
-      problems.add(runtime.scrub(describeError(error)));
+      problems.add(session.scrub(describeError(error)));
     });
   const isShortOfGas = async () => (await getTotals(store)).xdai < settings.RESERVE_XDAI;
 
@@ -80,10 +74,10 @@ export async function emptyWallet(
     const prices = gasPrices(snapshot.head.baseFee, settings);
     for (const { market } of heldMarkets.filter(({ market }) => sells || market.isFinal)) {
       // A wallet that is short of gas needs its tokens before it can exit anything.
-      if (await isShortOfGas()) await attempt(cashOut(runtime, session));
+      if (await isShortOfGas()) await attempt(cashOut(session));
       if (market.isFinal) {
         const bet = await attempt(redeem(trader, { market }));
-        if (bet) runtime.emit({ type: "upkeep", text: describeBet(bet) });
+        if (bet) session.emit({ type: "upkeep", text: describeBet(bet) });
         continue;
       }
       // A second sale would take the price past `MAX_PRICE_IMPACT`.
@@ -93,9 +87,9 @@ export async function emptyWallet(
         if (sale) sales.push(sale);
       }
     }
-    await attempt(cashOut(runtime, session));
+    await attempt(cashOut(session));
     const left = await reconcileAll(session);
-    const sentLast = await sendAll(runtime, session, { to, locked: left.heldMarkets.length });
+    const sentLast = await sendAll(session, { to, locked: left.heldMarkets.length });
     sent += sentLast;
     return { sent, sales, problems: [...problems], left, sentLast };
   }
@@ -104,8 +98,8 @@ export async function emptyWallet(
     const { nonce } = await wallet.reconcile();
     // The search can take minutes, and the cash must not wait for it.
     if (await openGap.get(store)) {
-      await cashOut(runtime, session).catch(() => undefined);
-      sent += await sendAll(runtime, session, { to, locked: await countOpenPositions(store) });
+      await cashOut(session).catch(() => undefined);
+      sent += await sendAll(session, { to, locked: await countOpenPositions(store) });
       const search = () => wallet.reconcile(searchFor(marketClient, PROGRESS));
       await attempt(searchToEnd(marketClient, { state: openGap, search }));
     }
@@ -113,11 +107,9 @@ export async function emptyWallet(
   }
 
   // Before the bets, since a pool's liquidity comes back as shares.
-  if ((await countUnwinds(store)) > 0 && (await isShortOfGas()))
-    await attempt(cashOut(runtime, session));
-  for (const problem of (await attempt(unwindAll(runtime, { session, extensions }))) ?? [])
-    problems.add(problem);
-  await attempt(revokeApprovals(toCallDeps(runtime, session), WITHDRAWAL));
+  if ((await countUnwinds(store)) > 0 && (await isShortOfGas())) await attempt(cashOut(session));
+  for (const problem of (await attempt(unwindAll(session))) ?? []) problems.add(problem);
+  await attempt(revokeApprovals(toCallDeps(session), WITHDRAWAL));
 
   const emptying = await exitBets();
   if (!searches || !(await backlog.get(store))) return emptying;
@@ -155,7 +147,7 @@ async function searchToEnd(
 }
 
 /** Turns the key's wxDAI and sDAI into xDAI. */
-export async function cashOut({ settings }: Runtime, { wallet }: Session): Promise<void> {
+export async function cashOut({ settings, wallet }: Session): Promise<void> {
   await wallet.pay(WITHDRAWAL, (snapshot) => ({
     purpose: "refill",
     steps: cashOutSteps(snapshot, gasPrices(snapshot.head.baseFee, settings)),
@@ -175,8 +167,7 @@ function cashOutSteps(
 
 /** What is owed for thinking goes first, so that the books end at zero and not in debt. */
 export async function sendAll(
-  { settings, store }: Runtime,
-  { wallet, marketClient }: Session,
+  { settings, store, wallet, marketClient }: Session,
   { to, locked }: { to: Address; locked: number },
 ): Promise<bigint> {
   const sent: bigint[] = [];

@@ -1,10 +1,9 @@
 import type { Address, Hash } from "viem";
-import type { Extensions } from "../../authoring/extensions.js";
 import { describeError, TransientError } from "../../errors.js";
 import { countOpenPositions } from "../../ledger/positions.js";
+import type { MarketClient } from "../../markets/client.js";
 import { HOW_TO_SIGN, writeRevocation } from "../../operator/safeBatch.js";
 import { readPortfolio, type Status, toStatus } from "../../operator/status.js";
-import type { Runtime } from "../../runtime.js";
 import { revokeLease, walletName } from "../../store/lease.js";
 import type { Store } from "../../store/store.js";
 import { showXdai, sum } from "../../utils/amounts.js";
@@ -12,7 +11,7 @@ import { nap } from "../../utils/nap.js";
 import { count } from "../../utils/pluralise.js";
 import { paused, suspectTheft, windingDown } from "../../wallet/stops.js";
 import { listAttempts, transactionOf } from "../../wallet/transactions/journal.js";
-import { openReading, openSession, type SessionOptions, using } from "../session/session.js";
+import { type Abortable, type AgentRuntime, openSession, withReading } from "../session/session.js";
 import { cashOut, sendAll } from "./emptyWallet.js";
 import { assertSendable, takeAll } from "./withdraw.js";
 
@@ -37,7 +36,6 @@ export type PanicResult = {
 };
 
 type Rescue = { hashes: Hash[]; problems: string[]; status?: Status };
-type RescueOptions = SessionOptions & { extensions: Extensions };
 
 /** A thief may take a nonce or move a balance under a payment, so each try plans afresh. */
 const TRIES = 4;
@@ -46,12 +44,12 @@ const RETRY_MS = 3_000;
 
 /** Stops the agent, and sends the operator what is on the key. Once it has stopped, it reports and does not throw. */
 export async function panic(
-  runtime: Runtime,
-  { onStopped, ...options }: PanicOptions & RescueOptions,
+  runtime: AgentRuntime,
+  { onStopped, signal }: PanicOptions = {},
 ): Promise<PanicResult> {
   const { store, settings } = runtime;
   const to = settings.OPERATOR_ADDRESS;
-  await options.network.assertOwnsWallet?.(store);
+  await runtime.network.assertOwnsWallet?.(store);
   await store.transaction(async (store) => {
     await suspectTheft(store, "panic");
     // Wakings then send what settles, and pay for no thinking.
@@ -74,14 +72,12 @@ export async function panic(
   const nowhere =
     "Nothing could be sent. Set OPERATOR_ADDRESS to your own wallet, and run `tardigrade panic` again.";
   const rescued: Rescue = to
-    ? await rescue(runtime, { ...options, to })
+    ? await rescue(runtime, { to, signal })
     : { hashes: [], problems: [nowhere] };
   problems.push(...rescued.problems);
+  const look = async (client: MarketClient) => toStatus(runtime, await readPortfolio(client));
   const status =
-    rescued.status ??
-    (await using(openReading(runtime, options), async ({ marketClient }) =>
-      toStatus(runtime, await readPortfolio(marketClient)),
-    ).catch(() => undefined));
+    rescued.status ?? (await withReading({ ...runtime, signal }, look).catch(() => undefined));
 
   const { hashes } = rescued;
   const sent = await sumSent(store, { afterId: lastSend?.id ?? 0 });
@@ -89,23 +85,25 @@ export async function panic(
   return { to, sent, hashes, file, problems, atRisk: listRisks(status), next };
 }
 
-async function rescue(runtime: Runtime, options: RescueOptions & { to: Address }): Promise<Rescue> {
+async function rescue(
+  runtime: AgentRuntime,
+  { to, signal }: Abortable & { to: Address },
+): Promise<Rescue> {
   const { store, settings } = runtime;
-  const { to, extensions, signal } = options;
   const hashes: Hash[] = [];
 
   async function sweep(): Promise<Omit<Rescue, "hashes">> {
     // Its holder can then sign nothing. What it has in flight is in the journal, and is cancelled here.
     await revokeLease(store, walletName(settings.NETWORK, store));
-    const session = await openSession(runtime, { ...options, purpose: "withdraw" });
+    const session = await openSession(runtime, { signal, purpose: "withdraw" });
     try {
-      await assertSendable(runtime, { rpc: session.marketClient.rpc, to });
+      await assertSendable(session.marketClient, to);
       // The quickest first: xDAI takes one transaction, tokens a few, and the books may take a search.
       const sending = { to, locked: await countOpenPositions(store) };
-      await sendAll(runtime, session, sending);
-      await cashOut(runtime, session).catch(() => undefined);
-      await sendAll(runtime, session, sending);
-      return await takeAll(runtime, session, { to, extensions, sells: false, searches: false });
+      await sendAll(session, sending);
+      await cashOut(session).catch(() => undefined);
+      await sendAll(session, sending);
+      return await takeAll(session, { to, sells: false, searches: false });
     } finally {
       hashes.push(...session.sent);
       await session.close();

@@ -11,26 +11,16 @@ import { definitionOf } from "../../wallet/steps.js";
 import { exitGas } from "./emptyWallet.js";
 import { planSale, type Sale } from "./sales.js";
 import { planPart } from "./sendPart.js";
+import type { WithdrawalResult, WithdrawOptions } from "./withdraw.js";
 
-type Preview = {
-  sent: bigint;
-  sales: Sale[];
-  locked: Status["positions"];
-  kept: bigint;
-  status: Status;
-};
+type Preview = Pick<WithdrawalResult, "sent" | "sales" | "locked" | "kept" | "status">;
 
-type PreviewOptions = {
-  to: Address;
-  portfolio: Portfolio;
-  amount: bigint | undefined;
-  sells: boolean;
-};
+type PreviewOptions = WithdrawOptions & { to: Address; portfolio: Portfolio };
 
 /** What a withdrawal would do at the prices of `portfolio`, with gas counted at its limits. */
 export async function previewWithdrawal(
   runtime: Pick<Runtime, "settings" | "store">,
-  { to, portfolio, amount, sells }: PreviewOptions,
+  { to, portfolio, amount, whenSettled }: PreviewOptions,
 ): Promise<Preview> {
   const { snapshot, heldMarkets } = portfolio;
   const rules = runtime.settings;
@@ -44,7 +34,7 @@ export async function previewWithdrawal(
   }
 
   const sales = heldMarkets
-    .filter(({ market }) => sells && !market.isFinal)
+    .filter(({ market }) => !whenSettled && !market.isFinal)
     .flatMap((held) =>
       OUTCOMES.flatMap((outcome) => planSale(held, { outcome, prices, rules }) ?? []),
     );

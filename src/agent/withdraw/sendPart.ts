@@ -30,12 +30,8 @@ const untold = defineState<Part & { fingerprint: string }>("untoldWithdrawal");
  * Sends exactly `amount`, in a reconciled session. If a run that never returned has already sent
  * the same, it sends nothing, and returns the hash of that transaction.
  */
-export async function sendPart(
-  runtime: Runtime,
-  { wallet, marketClient }: Session,
-  part: Part,
-): Promise<Hash | undefined> {
-  const { store } = runtime;
+export async function sendPart(session: Session, part: Part): Promise<Hash | undefined> {
+  const { store, wallet, marketClient } = session;
   const last = await untold.get(store);
   const sends = last ? await listAttempts(store, { steps: ["send"], limit: RECENT_SENDS }) : [];
   const earlier = sends.find(
@@ -64,7 +60,7 @@ export async function sendPart(
     );
   }
   await wallet.pay(WITHDRAWAL, async (snapshot) => {
-    const steps = await planPart(runtime, { ...part, snapshot });
+    const steps = await planPart(session, { ...part, snapshot });
     const fingerprint = `withdraw ${randomUUID()}`;
     await untold.set(store, { ...part, fingerprint });
     return { purpose: "send", steps, fingerprint };

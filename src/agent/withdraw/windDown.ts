@@ -1,5 +1,4 @@
 import type { Address } from "viem";
-import type { Extensions } from "../../authoring/extensions.js";
 import type { SafeState } from "../../chain/safe.js";
 import { PausedError, UsageError } from "../../errors.js";
 import { listClaims } from "../../ledger/claims.js";
@@ -7,11 +6,9 @@ import type { Portfolio } from "../../markets/finances.js";
 import { watch } from "../../operator/alerts/alerts.js";
 import { noteChores } from "../../operator/alerts/chores.js";
 import type { Runtime } from "../../runtime.js";
-import type { Settings } from "../../settings/load.js";
-import type { Store } from "../../store/store.js";
 import { showXdai } from "../../utils/amounts.js";
+import type { Payment } from "../../wallet/payment.js";
 import { assertOperator } from "../../wallet/recipients.js";
-import type { TransactionStep } from "../../wallet/steps.js";
 import { ALL_OUT_ALERT, paused, windingDown } from "../../wallet/stops.js";
 import { mayHoldMore } from "../../wallet/transactions/gap.js";
 import type { Wallet } from "../../wallet/wallet.js";
@@ -19,18 +16,11 @@ import type { Session } from "../session/session.js";
 import { reconcileAll } from "../session/upkeep.js";
 import { type Emptying, emptyWallet } from "./emptyWallet.js";
 
-export function getOperator({ OPERATOR_ADDRESS }: Pick<Settings, "OPERATOR_ADDRESS">): Address {
-  if (OPERATOR_ADDRESS) return OPERATOR_ADDRESS;
-  throw new UsageError("There is nowhere to withdraw to. Set OPERATOR_ADDRESS to your own wallet.");
-}
-
 /** A waking's upkeep while the agent winds down: it sends what has settled. Returns the portfolio after. */
-export async function windDown(
-  runtime: Runtime,
-  { session, extensions }: { session: Session; extensions: Extensions },
-): Promise<Portfolio> {
-  const to = runtime.settings.OPERATOR_ADDRESS;
-  const asked = await windingDown.get(runtime.store);
+export async function windDown(session: Session): Promise<Portfolio> {
+  const { settings, store, emit } = session;
+  const to = settings.OPERATOR_ADDRESS;
+  const asked = await windingDown.get(store);
   // A schedule keeps the settings that it began with, and the old address may be one that is lost.
   if (!to || (asked && asked !== to)) {
     throw new UsageError(
@@ -38,19 +28,15 @@ export async function windDown(
     );
   }
   const { rpc, notice, signal } = session.marketClient;
-  await assertOperator(rpc, { from: runtime.store.address, to });
-  const wallet = heedPause(session.wallet, runtime.store);
-  const emptying = await emptyWallet(
-    runtime,
-    { ...session, wallet },
-    { to, extensions, sells: false, searches: false },
-  );
+  await assertOperator(rpc, { from: store.address, to });
+  const heeding = { ...session, wallet: heedPause(session) };
+  const emptying = await emptyWallet(heeding, { to, sells: false, searches: false });
   const { sent, problems, left } = emptying;
   for (const problem of problems) notice(problem);
   const failures = problems.map((what) => ({ what }));
-  await noteChores(runtime, { stage: "upkeep", failures, signal });
-  if (sent > 0n) runtime.emit({ type: "upkeep", text: `Sent ${showXdai(sent)} xDAI to ${to}.` });
-  await checkAllOut(runtime, { ...emptying, to });
+  await noteChores(session, { stage: "upkeep", failures, signal });
+  if (sent > 0n) emit({ type: "upkeep", text: `Sent ${showXdai(sent)} xDAI to ${to}.` });
+  await checkAllOut(session, { ...emptying, to });
   return sent > 0n ? reconcileAll(session) : left;
 }
 
@@ -80,21 +66,20 @@ export function adviseRevoking(safe: SafeState | undefined): string | undefined 
 }
 
 /** A withdrawal may sign during a pause, but one that nobody has just asked for must not. */
-function heedPause(wallet: Wallet, store: Store): Wallet {
-  async function recheck(): Promise<void> {
-    if (await paused.get(store)) throw new PausedError();
-  }
+function heedPause({ wallet, store }: Session): Wallet {
+  const heeding = (payment: Payment): Payment => ({
+    ...payment,
+    async recheck(step) {
+      if (await paused.get(store)) throw new PausedError();
+      await payment.recheck?.(step);
+    },
+  });
   return {
     ...wallet,
     pay: (caller, plan) =>
       wallet.pay(caller, async (snapshot) => {
         const payment = await plan(snapshot);
-        return (
-          payment && {
-            ...payment,
-            recheck: (step: TransactionStep) => recheck().then(() => payment.recheck?.(step)),
-          }
-        );
+        return payment && heeding(payment);
       }),
   };
 }

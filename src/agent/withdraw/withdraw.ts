@@ -1,10 +1,8 @@
 import { type Address, formatGwei, type Hash } from "viem";
-import type { Extensions } from "../../authoring/extensions.js";
-import type { Rpc } from "../../chain/rpc.js";
 import { BusyError, RefusalError, UsageError } from "../../errors.js";
+import type { MarketClient } from "../../markets/client.js";
 import { noteChores } from "../../operator/alerts/chores.js";
 import { readPortfolio, type Status, toStatus } from "../../operator/status.js";
-import type { Runtime } from "../../runtime.js";
 import { nap } from "../../utils/nap.js";
 import { ceilingFor, findDearGas } from "../../wallet/fees.js";
 import { assertOperator } from "../../wallet/recipients.js";
@@ -12,14 +10,19 @@ import { windingDown } from "../../wallet/stops.js";
 import { pause } from "../pause.js";
 import { tidy } from "../session/ending.js";
 import { recordStatus } from "../session/recordStatus.js";
-import type { SessionOptions } from "../session/session.js";
-import { openReading, openSession, type Session, using } from "../session/session.js";
+import {
+  type AgentRuntime,
+  openSession,
+  type Session,
+  using,
+  withReading,
+} from "../session/session.js";
 import { reconcileAll } from "../session/upkeep.js";
 import { type EmptyWalletOptions, emptyWallet } from "./emptyWallet.js";
 import { previewWithdrawal } from "./preview.js";
 import type { Sale } from "./sales.js";
 import { markTold, sendPart } from "./sendPart.js";
-import { adviseRevoking, checkAllOut, getOperator } from "./windDown.js";
+import { adviseRevoking, checkAllOut } from "./windDown.js";
 
 export type WithdrawOptions = {
   /** Sends exactly this many wei from cash and savings. It sells nothing, and does not pause. */
@@ -59,28 +62,31 @@ const POLL_MS = 250;
 
 /** Returns money to the operator: by default all that can be freed, after which the agent stays paused. */
 export async function withdraw(
-  runtime: Runtime,
-  options: WithdrawOptions & SessionOptions & { extensions: Extensions },
+  runtime: AgentRuntime,
+  options: WithdrawOptions = {},
 ): Promise<WithdrawalResult> {
   const { store, settings } = runtime;
-  const { amount, whenSettled = false } = options;
+  const { amount, whenSettled } = options;
   assertSensible(options);
-  const to = getOperator(settings);
+  const to = settings.OPERATOR_ADDRESS;
+  if (!to)
+    throw new UsageError(
+      "There is nowhere to withdraw to. Set OPERATOR_ADDRESS to your own wallet.",
+    );
   await assertOperator(undefined, { from: store.address, to });
-  const sells = !whenSettled;
   if (options.dryRun) {
-    return using(openReading(runtime, options), async ({ marketClient }) => {
-      await assertSendable(runtime, { rpc: marketClient.rpc, to });
+    return withReading({ ...runtime, signal: options.signal }, async (marketClient) => {
+      await assertSendable(marketClient, to);
       const portfolio = await readPortfolio(marketClient);
-      const preview = await previewWithdrawal(runtime, { to, portfolio, amount, sells });
+      const preview = await previewWithdrawal(runtime, { ...options, to, portfolio });
       return { to, ...preview, hashes: [], problems: [], dryRun: true };
     });
   }
 
-  await options.network.assertOwnsWallet?.(store);
+  await runtime.network.assertOwnsWallet?.(store);
   if (amount !== undefined) {
     const opening = waitForWallet(runtime, { ...options, done: "Nothing has been sent yet." });
-    const result = await using(opening, (session) => takePart(runtime, session, { to, amount }));
+    const result = await using(opening, (session) => takePart(session, { to, amount }));
     await tidy(runtime, "The withdrawal could not be marked as done.", () => markTold(store));
     return result;
   }
@@ -90,11 +96,11 @@ export async function withdraw(
   if (!whenSettled) await pause(store);
   const done = whenSettled ? "New bets have been stopped." : "The agent has been paused.";
   return using(waitForWallet(runtime, { ...options, done }), async (session) => {
-    await assertSendable(runtime, { rpc: session.marketClient.rpc, to }).catch((error) => {
+    await assertSendable(session.marketClient, to).catch((error) => {
       runtime.emit({ type: "notice", text: done });
       throw error;
     });
-    return takeAll(runtime, session, { to, sells, searches: true, extensions: options.extensions });
+    return takeAll(session, { to, sells: !whenSettled, searches: true });
   });
 }
 
@@ -111,27 +117,26 @@ function assertSensible({ amount, whenSettled, waitSeconds = 0 }: WithdrawOption
 
 /** Throws, before anything is sold or signed, if the money could not reach the operator. */
 export async function assertSendable(
-  { settings, store }: Runtime,
-  { rpc, to }: { rpc: Rpc; to: Address },
+  { rpc, store, rules }: MarketClient,
+  to: Address,
 ): Promise<void> {
   const { baseFee } = await rpc.getHead();
   await assertOperator(rpc, { from: store.address, to });
-  const dearGas = findDearGas(baseFee, settings);
+  const dearGas = findDearGas(baseFee, rules);
   if (!dearGas) return;
   throw new RefusalError(
-    `${dearGas} To withdraw at that price, run this again with MAX_FEE_GWEI=${formatGwei(ceilingFor(baseFee, settings))}.`,
+    `${dearGas} To withdraw at that price, run this again with MAX_FEE_GWEI=${formatGwei(ceilingFor(baseFee, rules))}.`,
   );
 }
 
 async function takePart(
-  runtime: Runtime,
   session: Session,
   { to, amount }: { to: Address; amount: bigint },
 ): Promise<WithdrawalResult> {
-  await assertSendable(runtime, { rpc: session.marketClient.rpc, to });
-  const before = await toStatus(runtime, await reconcileAll(session));
-  const alreadySent = await sendPart(runtime, session, { to, amount });
-  const status = await lookLast(runtime, session, before);
+  await assertSendable(session.marketClient, to);
+  const before = await toStatus(session, await reconcileAll(session));
+  const alreadySent = await sendPart(session, { to, amount });
+  const status = await lookLast(session, before);
   return {
     to,
     sent: alreadySent ? 0n : amount,
@@ -146,19 +151,18 @@ async function takePart(
 }
 
 export async function takeAll(
-  runtime: Runtime,
   session: Session,
   options: EmptyWalletOptions,
 ): Promise<WithdrawalResult> {
   const { to, sells } = options;
-  const emptying = await emptyWallet(runtime, session, options);
+  const emptying = await emptyWallet(session, options);
   const { sent, sales, problems, left, sentLast } = emptying;
-  await tidy(runtime, "The alerts could not be brought up to date.", async () => {
-    if (problems.length === 0) await noteChores(runtime, { stage: "upkeep", failures: [] });
-    if (!sells) await checkAllOut(runtime, { ...emptying, to });
+  await tidy(session, "The alerts could not be brought up to date.", async () => {
+    if (problems.length === 0) await noteChores(session, { stage: "upkeep", failures: [] });
+    if (!sells) await checkAllOut(session, { ...emptying, to });
   });
-  const before = await toStatus(runtime, left);
-  const status = await lookLast(runtime, session, { ...before, xdai: before.xdai - sentLast });
+  const before = await toStatus(session, left);
+  const status = await lookLast(session, { ...before, xdai: before.xdai - sentLast });
   const { positions: locked, xdai: kept } = status;
   const revoke = adviseRevoking(left.snapshot.safe);
   const hashes = [...session.sent];
@@ -166,28 +170,24 @@ export async function takeAll(
 }
 
 /** Money that has been sent must not look unsent because the chain then fell silent. */
-async function lookLast(runtime: Runtime, session: Session, fallback: Status): Promise<Status> {
+async function lookLast(session: Session, fallback: Status): Promise<Status> {
   let status = fallback;
-  await tidy(runtime, "The wallet could not be read after the withdrawal.", async () => {
-    status = await recordStatus(runtime, session, await reconcileAll(session));
+  await tidy(session, "The wallet could not be read after the withdrawal.", async () => {
+    status = await recordStatus(session, await reconcileAll(session));
   });
   return status;
 }
 
 /** Throws `BusyError` when the wait runs out. `done` tells the operator what holds meanwhile. */
 async function waitForWallet(
-  runtime: Runtime,
-  {
-    done,
-    waitSeconds = runtime.settings.MAX_SECONDS + CLOSING_SECONDS,
-    ...options
-  }: WithdrawOptions & SessionOptions & { extensions: Extensions; done: string },
+  runtime: AgentRuntime,
+  { done, signal, ...options }: WithdrawOptions & { done: string },
 ): Promise<Session> {
-  const { signal } = options;
+  const { waitSeconds = runtime.settings.MAX_SECONDS + CLOSING_SECONDS } = options;
   const endsAt = performance.now() + waitSeconds * 1000;
   for (let isFirst = true; ; isFirst = false) {
     try {
-      return await openSession(runtime, { ...options, purpose: "withdraw" });
+      return await openSession(runtime, { signal, purpose: "withdraw" });
     } catch (cause) {
       if (!(cause instanceof BusyError)) throw cause;
       if (performance.now() >= endsAt || signal?.aborted)

@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import type { Network } from "../../agent/network.js";
-import { openReading, using } from "../../agent/session/session.js";
+import { withReading } from "../../agent/session/session.js";
 import { loadOwn } from "../../authoring/loadFunctions.js";
 import {
   type Functions,
@@ -170,11 +170,8 @@ async function checkChain(
   runtime: Runtime,
   { settings, signal, network }: CheckOptions & { network: Network },
 ): Promise<Check[]> {
-  const options = {
-    network,
-    signal: AbortSignal.any([signal, AbortSignal.timeout(CHAIN_SECONDS * 1000)]),
-  };
-  return using(openReading(runtime, options), async ({ marketClient }) => {
+  const deadline = AbortSignal.any([signal, AbortSignal.timeout(CHAIN_SECONDS * 1000)]);
+  return withReading({ ...runtime, network, signal: deadline }, async (marketClient) => {
     const trading = settings.NETWORK === "local" ? [] : await checkTrading(marketClient, settings);
     const reading = readPortfolio(marketClient);
     const limits = await check("Limits", async () => {

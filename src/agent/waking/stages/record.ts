@@ -10,30 +10,23 @@ import { DAY } from "../../../utils/time.js";
 import { mentionSent, tidy } from "../../session/ending.js";
 import { recordStatus } from "../../session/recordStatus.js";
 import type { Session } from "../../session/session.js";
-import { readPrompt } from "../begin.js";
-import type { Waking, WakingEnding, WakingState } from "../waking.js";
+import { readPrompt, type Waking, type WakingEnding, type WakingState } from "../waking.js";
 
 /** Stores how the waking ended, reviews the prompt and the agent's health, and makes the daily backup. */
-export async function record(
-  runtime: Runtime,
-  state: WakingState,
-  ending: WakingEnding,
-): Promise<Waking> {
-  const { store } = runtime;
-  const { session, recorder } = state;
-  const { notice, signal } = session.marketClient;
+export async function record(state: WakingState, ending: WakingEnding): Promise<Waking> {
+  const { store, recorder } = state;
+  const { notice, signal } = state.marketClient;
   const waking = toWaking(state, ending);
-  await finish(runtime, session, async () => {
+  await finish(state, async () => {
     await recorder.end(waking);
     const restored = await reviewProbation(store, { waking: recorder.id });
     if (restored) notice(`The prompt failed its probation (${restored.note}).`);
-    await checkHealth(runtime);
-    waking.status = await recordStatus(runtime, session, ending.portfolio).catch(() => undefined);
-    if (await wasTended(store, { isOverrun: signal?.aborted ?? false }))
-      await sendHeartbeat(runtime);
+    await checkHealth(state);
+    waking.status = await recordStatus(state, ending.portfolio).catch(() => undefined);
+    if (await wasTended(store, { isOverrun: signal?.aborted ?? false })) await sendHeartbeat(state);
   });
-  await tidy(runtime, "The store could not be backed up.", () => keepBackups(runtime));
-  waking.prompt.after = await readPrompt(runtime).catch(() => state.prompt);
+  await tidy(state, "The store could not be backed up.", () => keepBackups(state));
+  waking.prompt.after = await readPrompt(state).catch(() => state.prompt);
   return waking;
 }
 
@@ -43,13 +36,13 @@ export function failWith({ scrub }: Runtime, error: unknown): WakingEnding {
 
 /** What the caller is told. A failure names what was broadcast before it. */
 export function toWaking(state: WakingState, ending: WakingEnding): Waking {
-  const { recorder, session, steps, prompt } = state;
+  const { recorder, sent, steps, prompt } = state;
   const { outcome, answer, reason, verified, brain = state.brain } = ending;
   return {
     id: recorder.id,
     outcome,
     answer,
-    reason: outcome === "failed" ? mentionSent(reason ?? "", session.sent) : reason,
+    reason: outcome === "failed" ? mentionSent(reason ?? "", sent) : reason,
     verified,
     brain,
     steps,
@@ -60,13 +53,10 @@ export function toWaking(state: WakingState, ending: WakingEnding): Waking {
 }
 
 /** A waking that has paid must not look failed, and so be run again, for want of its record. */
-export function finish(
-  runtime: Runtime,
-  { sent }: Pick<Session, "sent">,
-  write: () => Promise<void>,
-): Promise<void> {
+export function finish(session: Session, write: () => Promise<void>): Promise<void> {
+  const { sent } = session;
   if (sent.length === 0) return write();
-  return tidy(runtime, mentionSent("The waking could not be recorded in full.", sent), write);
+  return tidy(session, mentionSent("The waking could not be recorded in full.", sent), write);
 }
 
 /** Makes today's backup of a store that is a file, unless there is one. On Postgres that is the operator's job. */

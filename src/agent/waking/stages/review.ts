@@ -6,24 +6,20 @@ import type { Portfolio } from "../../../markets/finances.js";
 import { fillHistory } from "../../../markets/history.js";
 import { searchBacklog } from "../../../markets/recoverStore.js";
 import { discoverMarkets } from "../../../markets/venue.js";
-import type { Runtime } from "../../../runtime.js";
 import type { WakingState } from "../waking.js";
 
-export type Reviewed = { portfolio: Portfolio; hasWholeHistory: boolean };
-type Outcomes = { head: Head; hasWholeHistory: boolean };
+export type Outcomes = { head: Head; hasWholeHistory: boolean };
 
 /** The newest outcomes come first, and the rest of the history waits until the bets are placed. */
 const FRESH_HISTORY_SECONDS = 3;
 
 /** Scores the forecasts that have their answers, and reads new outcomes and new markets. */
 export async function review(
-  { store, settings }: Runtime,
-  { session: { marketClient }, ifNeeded }: WakingState,
+  { store, settings, marketClient, ifNeeded }: WakingState,
   { portfolio, early }: { portfolio: Portfolio; early: Outcomes | undefined },
-): Promise<Reviewed> {
+): Promise<Outcomes> {
   const { head } = portfolio.snapshot;
-  const { hasWholeHistory } =
-    early?.head.hash === head.hash ? early : await readOutcomes(marketClient, head);
+  const outcomes = early?.head.hash === head.hash ? early : await readOutcomes(marketClient, head);
   const rollback = await reviewNotes(store, { forecaster: settings.MODEL });
   if (rollback) marketClient.notice(`The forecast notes were rolled back: ${rollback}.`);
   // A search that fails here is tried again, and reported, when a brain is briefed.
@@ -31,7 +27,7 @@ export async function review(
     if (ifNeeded) marketClient.notice("New markets could not be looked for.");
   });
   await searchBacklog(marketClient);
-  return { portfolio, hasWholeHistory };
+  return outcomes;
 }
 
 /** Together they share a round trip, which also finds the new markets. */

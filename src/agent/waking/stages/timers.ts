@@ -1,10 +1,8 @@
 import { offerSavedFunctions } from "../../../authoring/savedFunctions.js";
-import { addUsage } from "../../../engine/brain.js";
 import { startDeadline } from "../../../engine/deadline.js";
 import type { Step } from "../../../engine/events.js";
 import { parseCall } from "../../../engine/parseCall.js";
 import { takeStep } from "../../../engine/takeStep.js";
-import { createMeter } from "../../../llm/meter.js";
 import type { Portfolio } from "../../../markets/finances.js";
 import {
   listDue,
@@ -15,11 +13,10 @@ import {
   type Timer,
 } from "../../../memory/timers.js";
 import { toLine } from "../../../research/searchService.js";
-import type { Runtime } from "../../../runtime.js";
+import { grantInSession } from "../../context/createContext.js";
 import { whyNotRepeat } from "../../context/skillsContext.js";
 import { reconcileAll } from "../../session/upkeep.js";
-import { grantInSession } from "../grantInSession.js";
-import { secondsLeft, traceSteps, type WakingState, whileThinking } from "../waking.js";
+import { openMeter, secondsLeft, traceSteps, type WakingState, whileThinking } from "../waking.js";
 
 /** Of the waking's time that is left, for all of the model's timers. Those that it leaves out go first next time. */
 const SHARE = 0.25;
@@ -28,46 +25,35 @@ const SHARE = 0.25;
  * Makes the calls that are due: those of Functions with `every`, then the model's own. They come
  * after the chores and the earned bets, and so can hold up neither. Returns the portfolio after.
  */
-export async function runTimers(
-  runtime: Runtime,
-  waking: WakingState,
-  portfolio: Portfolio,
-): Promise<Portfolio> {
-  const { store } = runtime;
-  const { registry, session } = waking;
-  const { signal } = session.marketClient;
+export async function runTimers(waking: WakingState, portfolio: Portfolio): Promise<Portfolio> {
+  const { store, registry } = waking;
+  const { signal } = waking.marketClient;
   const { length } = waking.steps;
   const now = portfolio.snapshot.head.time;
-  await offerSavedFunctions(runtime, registry);
+  await offerSavedFunctions(waking, registry);
 
   const declared = registry.functions.flatMap(({ name, example: call, every: hours }) =>
     hours ? { name, call, hours } : [],
   );
   for (const timer of await listDue(store, { timers: declared, now }))
-    if (!signal?.aborted) await run(runtime, waking, { timer, now, signal, isScript: false });
+    if (!signal?.aborted) await run(waking, { timer, now, signal, isScript: false });
 
   const timers = registry.reserved.has("Repeat") ? await listRepeats(store) : [];
   const share = startDeadline(SHARE * secondsLeft(waking), signal);
   try {
     for (const timer of await listDue(store, { timers, now })) {
       if (share.signal.aborted) break;
-      const steps = await run(runtime, waking, {
-        timer,
-        now,
-        signal: share.signal,
-        isScript: true,
-      });
+      const steps = await run(waking, { timer, now, signal: share.signal, isScript: true });
       await noteRun(store, timer, summarise(steps, waking));
     }
   } finally {
     share.release();
   }
-  return waking.steps.length > length ? reconcileAll(session) : portfolio;
+  return waking.steps.length > length ? reconcileAll(waking) : portfolio;
 }
 
 /** Gives the steps that it took, of which the timer's own is the last. */
 async function run(
-  runtime: Runtime,
   waking: WakingState,
   options: { timer: Timer; now: number; signal: AbortSignal | undefined; isScript: boolean },
 ): Promise<Step[]> {
@@ -75,16 +61,11 @@ async function run(
   const { recorder, steps } = waking;
   const { length } = steps;
   const caller = { role: "brain", name: TIMER, waking: recorder.id, isScript } as const;
-  const usedBefore = recorder.getUsage();
-  const meter = createMeter(runtime, {
-    caller,
-    onUsage: (usage) => recorder.usage(addUsage(usedBefore, usage)),
-  });
-  const registry = grantInSession(runtime, { ...waking, caller, meter, isConfined: isScript });
-  const tracer = traceSteps(runtime, waking);
-  const refusal = isScript ? await whyNotRepeat(runtime, registry, timer.name) : undefined;
-  await putOff(runtime.store, timer, now);
-  const step = { text: "On a timer.", tracer, signal, refusal };
+  const access = { caller, meter: openMeter(waking, caller), isConfined: isScript };
+  const registry = grantInSession(waking, waking.registry, access);
+  const refusal = isScript ? await whyNotRepeat(waking, registry, timer.name) : undefined;
+  await putOff(waking.store, timer, now);
+  const step = { text: "On a timer.", tracer: traceSteps(waking), signal, refusal };
   await whileThinking(waking, () => takeStep(registry, parseCall(timer.call), step));
   return steps.slice(length);
 }
