@@ -1,5 +1,5 @@
 import type { Context } from "../context.js";
-import type { Equip } from "../engine/registry.js";
+import type { Equip } from "../engine/register.js";
 import { getOwnSettings, type Settings } from "../settings/load.js";
 import { findDeclaration } from "../settings/ownSettings.js";
 import { defineState } from "../store/state.js";

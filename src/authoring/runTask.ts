@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { AgentFunction, type Args, type FunctionClass, stop } from "../engine/function.js";
 import { type LoopOptions, type LoopResult, runLoop } from "../engine/loop.js";
-import { createRegistry, type Equip } from "../engine/registry.js";
+import type { Equip } from "../engine/register.js";
+import { createRegistry } from "../engine/registry.js";
 import type { Judge } from "../engine/verification.js";
 import { UsageError } from "../errors.js";
 import { getOwnSettings, loadSettings, type Settings } from "../settings/load.js";

@@ -2,15 +2,13 @@ import { describeError, RefusalError } from "../errors.js";
 import { type AdaptationOptions, startAdaptation } from "./adaptation.js";
 import { addUsage, type Brain, type Decide, NO_USAGE, type Usage, type View } from "./brain.js";
 import { startDeadline, untilAborted } from "./deadline.js";
-import { type Ending, failed, finished, isFinished, type LoopOutcome, spent } from "./ending.js";
 import { BAD_REPLY, type LoopEvent, type Step, type Tracer } from "./events.js";
-import type { Effect } from "./function.js";
 import type { FunctionCall } from "./parseCall.js";
 import { watchProgress } from "./progress.js";
 import type { Registry, Result } from "./registry.js";
 import { prepareRetry, type Retry, type VerifyOptions } from "./verification.js";
 
-export type { LoopOutcome };
+export type LoopOutcome = "stopped" | "answered" | "budget" | "stuck" | "failed";
 
 export type LoopOptions = {
   brain: Brain;
@@ -47,6 +45,8 @@ export type LoopResult = {
   usage: Usage;
 };
 
+type Ending = Pick<LoopResult, "outcome"> &
+  Partial<Pick<LoopResult, "answer" | "reason" | "impossible">>;
 /** What came of one decision: a result for each call that ran, and the end if it came to one. */
 type Turn = { results: View["results"]; ending?: Ending | undefined };
 type ThinkingBudget = Pick<View, "tokensLeft" | "signal" | "addUsage">;
@@ -118,14 +118,13 @@ export async function runLoop(options: LoopOptions): Promise<LoopResult> {
   }
 
   async function act(calls: readonly FunctionCall[], text?: string): Promise<Turn> {
-    const ran = new Map<string, Result & { effect: Effect | undefined }>();
+    const ran = new Map<string, { result: Result; isSpend: boolean }>();
     const results: Result[] = [];
     for (const call of calls) {
       const { args, key } = registry.inspect(call);
-      const earlier = ran.get(key);
+      const earlier = ran.get(key)?.result;
       if (earlier) {
-        const { effect: _, ...result } = earlier;
-        results.push({ ...result, output: "Same call as above. It ran only once." });
+        results.push({ ...earlier, output: "Same call as above. It ran only once." });
         continue;
       }
       const overrun = checkBudget();
@@ -137,12 +136,13 @@ export async function runLoop(options: LoopOptions): Promise<LoopResult> {
       const ms = Math.round(performance.now() - startedAt);
       const step = { ...named, ...result, text: results.length ? undefined : text, ms };
       const effect = functions.find(({ name }) => name === call.name)?.effect;
+      const isSpend = effect === "spend";
       // After a change the same call may mean something else, but one reply never pays twice.
       if (result.ok && effect !== "read")
-        for (const [key, it] of ran) if (it.effect !== "spend") ran.delete(key);
-      ran.set(key, { ...result, effect });
+        for (const [key, it] of ran) if (!it.isSpend) ran.delete(key);
+      ran.set(key, { result, isSpend });
       // The calls after a spend were written in the belief that it would go through.
-      const halts = effect === "spend" && !result.ok && results.length + 1 < calls.length;
+      const halts = isSpend && !result.ok && results.length + 1 < calls.length;
       results.push(halts ? { ...result, output: `${result.output}\n${HALTED}` } : result);
       const ending = await record(step, key);
       if (ending || halts) return { results, ending };
@@ -190,7 +190,7 @@ export async function runLoop(options: LoopOptions): Promise<LoopResult> {
     if (verdict.passed) return ending;
     if (verdict.impossible) {
       const reason = `The judge agrees that the task cannot be done. ${verdict.critique}`;
-      return { ...failed(reason), answer: ending.answer, impossible: true };
+      return { ...failed(reason), answer: ending.answer, impossible: true as const };
     }
     if (attempt >= attempts)
       return failed(`The judge failed attempt ${attempt} of ${attempts}. ${verdict.critique}`);
@@ -232,8 +232,24 @@ export async function runLoop(options: LoopOptions): Promise<LoopResult> {
   const ending = await drive(options)
     .catch((error) => failed(scrub(describeError(error))))
     .finally(release);
-  const { outcome, answer, reason, impossible } = ending;
   const verified = options.verify && isFinished(ending);
-  const result = { outcome, answer, reason, verified, brain: brain.name, steps, usage };
-  return impossible ? { ...result, impossible } : result;
+  const { answer, reason } = ending;
+  return { ...ending, answer, reason, verified, brain: brain.name, steps, usage };
+}
+
+function finished(answer: string | undefined): Ending {
+  return answer ? { outcome: "answered", answer } : { outcome: "stopped" };
+}
+
+/** Whether the brain chose to end. */
+function isFinished({ outcome }: Ending): boolean {
+  return outcome === "answered" || outcome === "stopped";
+}
+
+function spent(limit: string): Ending {
+  return { outcome: "budget", reason: `The budget of ${limit} is spent.` };
+}
+
+function failed(reason: string): Ending {
+  return { outcome: "failed", reason };
 }

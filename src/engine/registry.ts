@@ -9,30 +9,15 @@ import {
   isStop,
 } from "./function.js";
 import { createIsolate, type Isolate, interruptAfter } from "./isolate.js";
-import { type FunctionCall, formatCall } from "./parseCall.js";
+import type { FunctionCall } from "./parseCall.js";
 import { type Payments, trackPayments } from "./payments.js";
 import { defaultError } from "./precision.js";
+import { type Equip, type FunctionSpec, type Registered, register } from "./register.js";
 import type { Result } from "./result.js";
-import { bindArguments, type Schema, toSchema } from "./schema.js";
+import { validate } from "./schema.js";
 import { clip, toJson } from "./values.js";
 
-export type FunctionSpec = {
-  name: string;
-  description: string;
-  effect: Effect;
-  /** As call text: `Sum(a=2, b=3)`. */
-  example: string;
-  /** JSON Schema of the arguments. */
-  schema: object;
-  /** `false` where the model's code and timers may not call it. */
-  scriptable?: false;
-  /** Hours between its calls with no model. */
-  every?: number;
-  /** Set for one that the agent wrote. */
-  isSaved?: true;
-};
-
-export type { Result };
+export type { FunctionSpec, Result };
 
 export type Registry = {
   /** One array throughout, which `offerSaved` changes in place. */
@@ -71,12 +56,6 @@ export type ContextFactory = (options: {
   tracer?: Tracer | undefined;
 }) => unknown;
 
-/** The `parts` of the context that are one Function's alone. With `problems` it is not offered. */
-export type Equip = (
-  name: string,
-  instance: AgentFunction,
-) => { parts: object; problems: readonly string[] };
-
 /** `context` takes the place of the registry's own, for this call. */
 type CallOptions = {
   signal?: AbortSignal | undefined;
@@ -84,7 +63,7 @@ type CallOptions = {
   tracer?: Tracer | undefined;
 };
 
-export type RegistryOptions = {
+type RegistryOptions = {
   context: ContextFactory;
   /** The context is only a sketch, so a Function whose `isAvailable` trips on it is offered. */
   isSketch?: boolean | undefined;
@@ -99,14 +78,7 @@ export type RegistryOptions = {
 const CONSULT_SECONDS = 10;
 const MAX_OUTPUT_CHARS = 6000;
 
-const schemas = new WeakMap<FunctionClass, Schema>();
-
-type Registered = ReturnType<Equip> & {
-  Class: FunctionClass;
-  instance: AgentFunction;
-  isolate: Isolate;
-  spec: FunctionSpec & { schema: Schema };
-};
+type Loaded = Registered & { isolate: Isolate };
 
 /** Throws `UsageError` for a duplicate name, or an example that fails its own schema. */
 export function createRegistry(
@@ -119,14 +91,13 @@ export function createRegistry(
     notice = console.warn,
   }: RegistryOptions,
 ): Registry {
-  function load(Class: FunctionClass): Registered {
+  function load(Class: FunctionClass): Loaded {
     const isolate = createIsolate(`The Function ${Class.name}`, (text) => notice(scrub(text)));
     return { ...isolate(() => register(Class, equip)), isolate };
   }
   const all = classes.map(load);
   const reserved = new Set(all.map(({ spec }) => spec.name));
-  const probe = () => context({ effect: "read", signal: new AbortController().signal });
-  const entries = byName(all.filter((entry) => isOffered(entry, { probe, isSketch })));
+  const entries = byName(all.filter(isOffered));
   const withheld = new Map(
     all
       .filter(({ problems }) => problems.length > 0)
@@ -135,8 +106,7 @@ export function createRegistry(
         scrub(`${name} is not offered until its settings are fixed in .env. ${problems.join(" ")}`),
       ]),
   );
-
-  const functions: FunctionSpec[] = [...entries.values()].map(({ spec }) => spec);
+  const functions = [...entries.values()].map(({ spec }) => spec);
 
   const word = (text: string) => clip(scrub(text), MAX_OUTPUT_CHARS);
   const fail = (failure: Result["failure"], text: string): Result => ({
@@ -149,21 +119,31 @@ export function createRegistry(
   const explainAbsence = (name: string) =>
     withheld.get(name) ?? `There is no ${name}. Use one of: ${[...entries.keys()].join(", ")}.`;
 
-  function succeed(instance: AgentFunction, value: unknown): Result {
-    if (isStop(value)) {
-      const answer = value.answer && scrub(value.answer);
-      return {
-        ok: true,
-        output: word(answer ?? "Stopped."),
-        data: answer ?? null,
-        stop: { answer },
-      };
+  function isOffered({ instance, isolate, spec, parts, problems }: Loaded): boolean {
+    if (problems.length > 0) return false;
+    try {
+      const probe = () => context({ effect: "read", signal: new AbortController().signal });
+      const answer: unknown = isolate(() => instance.isAvailable?.(withParts(probe(), parts)));
+      if (!(answer instanceof Promise)) return Boolean(answer ?? true);
+      answer.catch(() => {});
+      throw new UsageError("It must not be async.");
+    } catch (cause) {
+      if (isSketch) return true;
+      const problem = `Its isAvailable failed: ${describeError(cause)}`;
+      throw new UsageError(`Function ${spec.name} is not usable. ${problem}`, { cause });
     }
-    const data = toJson(value, scrub);
-    return { ok: true, output: word(format(instance, value, data)), data };
   }
 
-  async function run({ instance, spec, parts }: Registered, args: unknown, options: CallOptions) {
+  function succeed(instance: AgentFunction, value: unknown): Result {
+    if (!isStop(value)) {
+      const data = toJson(value, scrub);
+      return { ok: true, output: word(format(instance, value, data)), data };
+    }
+    const answer = value.answer && scrub(value.answer);
+    return { ok: true, output: word(answer ?? "Stopped."), data: answer ?? null, stop: { answer } };
+  }
+
+  async function run({ instance, spec, parts }: Loaded, args: unknown, options: CallOptions) {
     const { signal: parent, context: createContext = context, tracer } = options;
     const { name, effect } = spec;
     const { signal, release } = startDeadline(instance.timeout, parent);
@@ -175,10 +155,8 @@ export function createRegistry(
       const own = withParts(createContext(call), parts);
       const start = async () =>
         interruptAfter(instance.timeout, () => instance.call(args as never, own));
-      return succeed(
-        instance,
-        await (effect === "spend" ? outlast : untilAborted)(start(), signal),
-      );
+      const wait = effect === "spend" ? outlast : untilAborted;
+      return succeed(instance, await wait(start(), signal));
     } catch (error) {
       if (error instanceof RefusalError) return fail("refused", error.message);
       if (!signal.aborted || (effect === "spend" && error !== signal.reason))
@@ -206,7 +184,7 @@ export function createRegistry(
       const entry = entries.get(name);
       if (!entry) return fail("invalid", explainAbsence(name));
       try {
-        return await entry.isolate(() => run(entry, validate(entry, args).parsed, options));
+        return await entry.isolate(() => run(entry, readArgs(entry, args).parsed, options));
       } catch (error) {
         const problem = describeError(error);
         return fail("invalid", `${name} did not run. ${problem} Example: ${entry.spec.example}`);
@@ -219,10 +197,8 @@ export function createRegistry(
       const { signal, release } = startDeadline(seconds, parent);
       try {
         const own = withParts(createContext({ effect: "read", signal }), entry.parts);
-        return await untilAborted(
-          entry.isolate(async () => interruptAfter(seconds, () => work(entry.instance, own))),
-          signal,
-        );
+        const start = async () => interruptAfter(seconds, () => work(entry.instance, own));
+        return await untilAborted(entry.isolate(start), signal);
       } catch (error) {
         if (!signal.aborted) throw error;
         throw new TransientError(`${name} gave no answer in ${seconds} seconds.`);
@@ -245,7 +221,7 @@ export function createRegistry(
       let reading = { named: args, parsed: args };
       let problem = entry ? undefined : explainAbsence(name);
       try {
-        if (entry) reading = entry.isolate(() => validate(entry, args));
+        if (entry) reading = entry.isolate(() => readArgs(entry, args));
       } catch (error) {
         // An invalid call is traced as it was written.
         problem = `${describeError(error)} Example: ${entry?.spec.example}`;
@@ -256,39 +232,9 @@ export function createRegistry(
   };
 }
 
-function register(Class: FunctionClass, equip: Equip): Omit<Registered, "isolate"> {
-  const { name } = Class;
-  try {
-    if (!/^[A-Za-z]\w{0,63}$/.test(name)) throw new UsageError("Name it in letters and digits.");
-    const instance = new Class();
-    const { description, effect, parameters, every } = instance;
-    if (!description) throw new UsageError("Give it a description.");
-    if (typeof instance.call !== "function") throw new UsageError("Give it a call method.");
-    if (!["read", "write", "spend"].includes(effect))
-      throw new UsageError('Its effect must be "read", "write" or "spend".');
-    if (instance.maxCost !== undefined && typeof instance.maxCost !== "function")
-      throw new UsageError("Its maxCost must be a method that returns wei.");
-    if (instance.maxCost && effect !== "spend")
-      throw new UsageError('It has a maxCost, so its effect must be "spend".');
-    if (every !== undefined && !(Number.isFinite(every) && every > 0))
-      throw new UsageError("Its every must be a number of hours above 0.");
-    const equipment = equip(name, instance);
-    const schema = schemas.get(Class) ?? toSchema(parameters);
-    const example = formatCall(name, toJson(instance.example) as Record<string, unknown>);
-    const spec: Registered["spec"] = { name, description, effect, example, schema };
-    if (!(instance.scriptable ?? isBuiltIn(Class))) spec.scriptable = false;
-    if (every) spec.every = every;
-    if (!schemas.has(Class)) checkExample({ instance, spec });
-    schemas.set(Class, schema);
-    return { Class, instance, spec, ...equipment };
-  } catch (cause) {
-    throw new UsageError(`Function ${name} is not usable. ${describeError(cause)}`, { cause });
-  }
-}
-
 /** A built-in gives way to any other Function of its name. */
-function byName(offered: readonly Registered[]): Map<string, Registered> {
-  const entries = new Map<string, Registered>();
+function byName(offered: readonly Loaded[]): Map<string, Loaded> {
+  const entries = new Map<string, Loaded>();
   for (const entry of offered) {
     const { name } = entry.spec;
     const twin = entries.get(name);
@@ -304,24 +250,6 @@ function withParts(context: unknown, parts: object): never {
   return Object.assign(context ?? {}, parts) as never;
 }
 
-function isOffered(
-  { instance, isolate, spec, parts, problems }: Registered,
-  { probe, isSketch }: { probe(): unknown; isSketch: boolean },
-): boolean {
-  if (problems.length > 0) return false;
-  try {
-    const answer: unknown =
-      isolate(() => instance.isAvailable?.(withParts(probe(), parts))) ?? true;
-    if (!(answer instanceof Promise)) return Boolean(answer);
-    answer.catch(() => {});
-    throw new UsageError("It must not be async.");
-  } catch (cause) {
-    if (isSketch) return true;
-    const problem = `Its isAvailable failed: ${describeError(cause)}`;
-    throw new UsageError(`Function ${spec.name} is not usable. ${problem}`, { cause });
-  }
-}
-
 /** A declaration that cannot be read must not pass for none, which would bind nothing. */
 function declareCost(instance: AgentFunction, args: unknown): bigint | undefined {
   if (!instance.maxCost) return undefined;
@@ -330,27 +258,8 @@ function declareCost(instance: AgentFunction, args: unknown): bigint | undefined
   throw new UsageError("Its maxCost must return wei as a bigint, 0n or more. It did not run.");
 }
 
-function checkExample(entry: Pick<Registered, "instance" | "spec">): void {
-  try {
-    validate(entry, entry.instance.example);
-  } catch (error) {
-    throw new UsageError(`Its example fails its own parameters. ${describeError(error)}`);
-  }
-}
-
-function validate(
-  { instance, spec }: Pick<Registered, "instance" | "spec">,
-  args: unknown,
-): { named: unknown; parsed: unknown } {
-  const named = bindArguments(spec.schema, args);
-  const result = instance.parameters.safeParse(named);
-  if (result.success) return { named, parsed: result.data };
-  const problems = result.error.issues.map(({ path, message }) => {
-    const isMissing = path.length === 1 && !(String(path[0]) in named);
-    const text = isMissing ? "missing" : message.replace(/\.$/, "");
-    return path.length > 0 ? `${path.join(".")}: ${text}.` : `${text}.`;
-  });
-  throw new UsageError(problems.join(" "));
+function readArgs({ instance, spec }: Loaded, args: unknown) {
+  return validate(args, { parameters: instance.parameters, schema: spec.schema });
 }
 
 function format(instance: AgentFunction, value: unknown, data: unknown): string {

@@ -38,8 +38,24 @@ export function listOptions(schema: Schema): Schema[] {
   return Array.isArray(schema.type) ? schema.type.map((type) => ({ ...schema, type })) : [schema];
 }
 
-/** Names positional arguments and fixes harmless slips of type. Throws `UsageError`. */
-export function bindArguments(schema: Schema, args: unknown): Record<string, unknown> {
+/** The arguments by name, and as `parameters` parse them. Throws `UsageError` with all that is wrong. */
+export function validate(
+  args: unknown,
+  { parameters, schema }: { parameters: z.ZodObject; schema: Schema },
+): { named: unknown; parsed: unknown } {
+  const named = bindArguments(schema, args);
+  const { data: parsed, error } = parameters.safeParse(named);
+  if (!error) return { named, parsed };
+  const problems = error.issues.map(({ path, message }) => {
+    const isMissing = path.length === 1 && !(String(path[0]) in named);
+    const text = isMissing ? "missing" : message.replace(/\.$/, "");
+    return path.length > 0 ? `${path.join(".")}: ${text}.` : `${text}.`;
+  });
+  throw new UsageError(problems.join(" "));
+}
+
+/** Names positional arguments and fixes harmless slips of type. */
+function bindArguments(schema: Schema, args: unknown): Record<string, unknown> {
   const properties = schema.properties ?? {};
   const names = Object.keys(properties);
   const given = unwrap(args ?? {}, Object.values(properties)[0]);

@@ -1,3 +1,5 @@
+import { shorten } from "../utils/shorten.js";
+
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
@@ -21,8 +23,6 @@ export function toJson(value: unknown, scrub: (text: string) => string = String)
 /** At most `limit` characters, the note that says so included. */
 export function clip(text: string, limit: number): string {
   if (text.length <= limit) return text;
-  const note = `… [cut from ${text.length} characters]`;
-  // Half a surrogate pair is not Unicode, and some servers reject the whole request for it.
-  const kept = text.slice(0, Math.max(0, limit - note.length)).replace(/[\ud800-\udbff]$/, "");
-  return (kept + note).slice(0, limit);
+  const note = ` [cut from ${text.length} characters]`;
+  return (shorten(text, Math.max(1, limit - note.length)) + note).slice(0, limit);
 }
