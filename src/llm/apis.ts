@@ -45,10 +45,6 @@ const args = z
   .optional()
   .transform((value) => (typeof value === "string" ? value : JSON.stringify(value ?? {})));
 
-const item = z.record(z.string(), z.unknown());
-const chatItems = z.object({ choices: z.array(z.object({ message: item })) });
-const responsesItems = z.object({ output: z.array(item) });
-
 function toAnswer(said: Omit<Answer, "original" | "size">, items: readonly ReplyItem[]): Answer {
   const size = JSON.stringify(items).length;
   const hiddenTokens = Math.ceil(Math.max(0, size - JSON.stringify(said).length) / 4);
@@ -96,13 +92,8 @@ const chat: Api = {
       isCutOff: /^((model_)?length|content_filter|abort)/.test(choice.finish_reason),
       isTooLong: choice.finish_reason === "length",
     };
-    return toAnswer(
-      said,
-      chatItems
-        .parse(body)
-        .choices.slice(0, 1)
-        .map(({ message }) => message),
-    );
+    // Parsing has shown that the message is there, and has dropped the fields that we do not know.
+    return toAnswer(said, [Object(body).choices[0].message]);
   },
 };
 
@@ -161,7 +152,7 @@ const responses: Api = {
       isCutOff,
       isTooLong: isCutOff && reply.incomplete_details.reason !== "content_filter",
     };
-    return toAnswer(said, responsesItems.parse(body).output);
+    return toAnswer(said, Object(body).output);
   },
 };
 

@@ -25,6 +25,7 @@ const BAD_KEY =
 const NO_TOOLS =
   /not support (tools|function call)|support tool use|enable-auto-tool-choice|requires --jinja/i;
 const NO_MODEL = /model_not_found|model.{0,100}(not found|not exist)|not a valid model/i;
+const FLAGGED = /moderation|flagged/i;
 const FILTERED = /content_filter|PROHIBITED_CONTENT|SAFETY/;
 const REGION = /(location|country|region).{0,30}not supported|unsupported_country/i;
 
@@ -56,10 +57,7 @@ export function diagnose(exchange: Exchange): Fault {
         "Lower MAX_CONTEXT_TOKENS, or let the server take that many tokens and LLM_MAX_OUTPUT_TOKENS (at first 4,096) for the reply.",
     };
   if (REGION.test(clues)) return permanent("Use a provider that serves this machine's country.");
-  if (
-    (status === 403 && /moderation|flagged/i.test(clues)) ||
-    (status < 300 && FILTERED.test(clues))
-  )
+  if ((status === 403 && FLAGGED.test(clues)) || (status < 300 && FILTERED.test(clues)))
     return permanent("Use a MODEL that is not moderated.");
   if (error.code === "model_not_found") return permanent("Check MODEL and OPENAI_BASE_URL.");
   // The model wrote a call that the server could not read, and may do better.

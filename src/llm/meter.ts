@@ -17,7 +17,6 @@ import { createQueue } from "../utils/queue.js";
 import { DAY } from "../utils/time.js";
 import type { Caller } from "../wallet/payment.js";
 import { describeStop, windingDown } from "../wallet/stops.js";
-import type { ModelOptions } from "./model.js";
 
 /** The key of the alert that a cost was not booked as it was reported. */
 export const COST_ALERT = "thinking-cost";
@@ -36,9 +35,11 @@ export type UsageMeter = {
   charge(usage: Partial<Usage> & Pick<Usage, "cost">, source: string): Promise<void>;
   /** Tells the operator of a figure that was not believed. */
   doubt(text: string): Promise<void>;
+  /** Tells of a setting that the server did not take, once. */
   notice(text: string): void;
-  /** The limit on a reply that a model has needed in the last week. */
-  neededTokens(model: string): NonNullable<ModelOptions["neededTokens"]>;
+  /** The tokens that a model has needed for a reply in the last week, so that no cut reply is paid for again. */
+  getReplyLimit(model: string): Promise<number | undefined>;
+  setReplyLimit(model: string, tokens: number): Promise<void>;
 };
 
 type MeterOptions = {
@@ -53,69 +54,63 @@ export function createMeter(
   { settings, store, billing, scrub, emit }: Runtime,
   { caller, sdaiRate = ONE, onUsage }: MeterOptions,
 ): UsageMeter {
-  const meter = { usage: NO_USAGE, wasCapped: false, allow, charge, doubt, notice, neededTokens };
   const noticed = new Set<string>();
   const enqueue = createQueue();
   const getCap = () => billing?.getDailyCap() ?? settings.MAX_DAILY_THINKING_XDAI;
 
-  async function allow(cost: bigint): Promise<void> {
-    await assertCanThink(billing?.store ?? store, { cost, cap: getCap() }).catch((error) => {
-      meter.wasCapped ||= error instanceof ThinkingCapError;
-      throw error;
-    });
-    if (caller.role === "operator") return;
-    if (cost > 0n && (await windingDown.get(store)))
-      throw new RefusalError(describeStop("wind-down"));
-    if (cost <= (await getThinkingFunds({ store, settings }, { sdaiRate }))) return;
-    const last = await burnSample.get(store);
-    if (last) await burnSample.set(store, { ...last, unaffordable: cost });
-    throw new RefusalError(
-      `The next request could cost ${showXdai(cost)} xDAI, which is more than the agent has above its reserve and its debt.`,
-    );
-  }
-
-  async function charge(said: Parameters<UsageMeter["charge"]>[0], source: string): Promise<void> {
-    // Requests made at once end together, and each must see the charge before it.
-    const usage = await enqueue(async () => {
-      const spent = said.cost > 0n ? await getThinkingCostToday(billing?.store ?? store) : 0n;
-      const usage = { ...said, cost: min(said.cost, max(0n, getCap() - spent)) };
-      if (billing) await chargeThinking(billing.store, { ...usage, source });
-      await chargeThinking(store, { ...usage, source, waking: caller.waking });
-      return usage;
-    });
-    meter.usage = addUsage(meter.usage, { ...NO_USAGE, ...usage });
-    await onUsage?.(meter.usage);
-    if (usage.cost < said.cost)
-      await doubt(
-        `${source} cost ${showXdai(said.cost)} xDAI by its own report. Only ${showXdai(usage.cost)} was booked, which reaches MAX_DAILY_THINKING_XDAI.`,
+  const meter: UsageMeter & { usage: Usage; wasCapped: boolean } = {
+    usage: NO_USAGE,
+    wasCapped: false,
+    async allow(cost) {
+      await assertCanThink(billing?.store ?? store, { cost, cap: getCap() }).catch((error) => {
+        meter.wasCapped ||= error instanceof ThinkingCapError;
+        throw error;
+      });
+      if (caller.role === "operator") return;
+      if (cost > 0n && (await windingDown.get(store)))
+        throw new RefusalError(describeStop("wind-down"));
+      if (cost <= (await getThinkingFunds({ store, settings }, { sdaiRate }))) return;
+      const last = await burnSample.get(store);
+      if (last) await burnSample.set(store, { ...last, unaffordable: cost });
+      throw new RefusalError(
+        `The next request could cost ${showXdai(cost)} xDAI, which is more than the agent has above its reserve and its debt.`,
       );
-  }
-
-  async function doubt(finding: string): Promise<void> {
-    const text = scrub(
-      `${finding} Compare the provider's bill, and check LLM_PRICE_INPUT and LLM_PRICE_OUTPUT. \`tardigrade resume --alerts\` clears this alert.`,
-    );
-    if (await raiseAlert(store, { key: COST_ALERT, text })) emit({ type: "alert", text });
-  }
-
-  function notice(text: string): void {
-    if (!noticed.has(text)) emit({ type: "notice", text: scrub(text) });
-    noticed.add(text);
-  }
-
-  function neededTokens(model: string): ReturnType<UsageMeter["neededTokens"]> {
-    return {
-      async get() {
-        const needed = (await replyLimits.get(store))?.[model];
-        return needed && Date.now() - needed.at < 7 * DAY * 1000 ? needed.tokens : undefined;
-      },
-      async set(tokens) {
-        const others = await replyLimits.get(store);
-        await replyLimits.set(store, { ...others, [model]: { tokens, at: Date.now() } });
-      },
-    };
-  }
-
+    },
+    async charge(said, source) {
+      // Requests made at once end together, and each must see the charge before it.
+      const usage = await enqueue(async () => {
+        const spent = said.cost > 0n ? await getThinkingCostToday(billing?.store ?? store) : 0n;
+        const usage = { ...said, cost: min(said.cost, max(0n, getCap() - spent)) };
+        if (billing) await chargeThinking(billing.store, { ...usage, source });
+        await chargeThinking(store, { ...usage, source, waking: caller.waking });
+        return usage;
+      });
+      meter.usage = addUsage(meter.usage, { ...NO_USAGE, ...usage });
+      await onUsage?.(meter.usage);
+      if (usage.cost < said.cost)
+        await meter.doubt(
+          `${source} cost ${showXdai(said.cost)} xDAI by its own report. Only ${showXdai(usage.cost)} was booked, which reaches MAX_DAILY_THINKING_XDAI.`,
+        );
+    },
+    async doubt(finding) {
+      const text = scrub(
+        `${finding} Compare the provider's bill, and check LLM_PRICE_INPUT and LLM_PRICE_OUTPUT. \`tardigrade resume --alerts\` clears this alert.`,
+      );
+      if (await raiseAlert(store, { key: COST_ALERT, text })) emit({ type: "alert", text });
+    },
+    notice(text) {
+      if (!noticed.has(text)) emit({ type: "notice", text: scrub(text) });
+      noticed.add(text);
+    },
+    async getReplyLimit(model) {
+      const needed = (await replyLimits.get(store))?.[model];
+      return needed && Date.now() - needed.at < 7 * DAY * 1000 ? needed.tokens : undefined;
+    },
+    async setReplyLimit(model, tokens) {
+      const others = await replyLimits.get(store);
+      await replyLimits.set(store, { ...others, [model]: { tokens, at: Date.now() } });
+    },
+  };
   return meter;
 }
 

@@ -4,23 +4,12 @@ import { clip } from "../engine/values.js";
 import { OverflowError, RefusalError, TardigradeError, TransientError } from "../errors.js";
 import { type Answer, APIS } from "./apis.js";
 import { diagnose, type Fault, findUnwanted, learn, type Parameters, statusOf } from "./faults.js";
+import type { UsageMeter } from "./meter.js";
 import { type Exchange, post } from "./post.js";
 import { findPricing, type Price, type Pricing, priceAsServed } from "./price.js";
 import { FIRST_LIMIT, isStarved, LAST_LIMIT } from "./replyLimit.js";
 import { estimateRequest, estimateText, type ModelRequest } from "./request.js";
 import { measureUsage } from "./usage.js";
-
-/** Keeps the books of thinking. Costs are in wei. */
-type Meter = {
-  /** Asked before each request that costs anything. Throws `RefusalError` to forbid it. */
-  allow(worstCaseCost: bigint): Promise<void>;
-  /** Told of each request that the provider may bill, usable or not. */
-  charge(usage: Usage, model: string): Promise<void>;
-  /** Told of a reported figure that does not fit the request or the price. */
-  doubt?(text: string): Promise<void>;
-  /** Told of a setting that the server did not take. */
-  notice?(text: string): void;
-};
 
 export type ModelOptions = {
   apiKey?: string | undefined;
@@ -30,13 +19,12 @@ export type ModelOptions = {
   api: "chat" | "responses";
   /** Default: looked up by the model's name. */
   price?: Price | undefined;
-  meter?: Meter | undefined;
+  /** Asked before each request that costs anything, and told of each that may be billed. */
+  meter?: (Pick<UsageMeter, "allow" | "charge"> & Partial<UsageMeter>) | undefined;
   /** The effort, such as `"low"`. Default: the provider's. */
   reasoning?: string | undefined;
   /** For one reply, reasoning included. Default: as many as the model turns out to need. */
   maxOutputTokens?: number | undefined;
-  /** Keeps what it turned out to need, so that no later client pays for a cut reply to find out. */
-  neededTokens?: { get(): Promise<number | undefined>; set(tokens: number): Promise<void> };
   /** Seconds for one reply. Default: 120. */
   timeout?: number | undefined;
   /** Milliseconds before the first retry, doubled for the second. Default: 500. */
@@ -50,7 +38,7 @@ export type Model = {
   /** Retries what may pass. `onUsage` hears of every billed attempt, even when this throws. */
   complete(
     request: ModelRequest,
-    options?: { onUsage?: (usage: Usage) => void; allow?: Meter["allow"] | undefined },
+    options?: { onUsage?: (usage: Usage) => void; allow?: UsageMeter["allow"] | undefined },
   ): Promise<Answer & { usage: Usage }>;
 };
 
@@ -63,10 +51,11 @@ const MAX_CHARS_A_TOKEN = 50;
 /** A metered client for one model on any OpenAI-compatible server. */
 export function createModel(options: ModelOptions): Model {
   const { apiKey, baseUrl = OPENAI_URL, model, price, meter } = options;
-  const { maxOutputTokens, neededTokens, timeout = 120, retryDelay = 500 } = options;
+  const { maxOutputTokens, timeout = 120, retryDelay = 500 } = options;
   let { reasoning } = options;
   let limit = maxOutputTokens;
   const lastLimit = maxOutputTokens ?? LAST_LIMIT;
+  const limitKey = `${model} ${reasoning ?? ""}`;
   const api = APIS[options.api];
   const learned = firstParameters(options.api, baseUrl);
   let served = model;
@@ -74,19 +63,14 @@ export function createModel(options: ModelOptions): Model {
   // A model that was taken for free may turn out to bill, and is then held to the meter too.
   let lastCost = 0n;
   let pricing: Promise<Pricing> | undefined;
-
-  function getPricing(): Promise<Pricing> {
-    pricing ??= findPricing({ model, baseUrl, price });
-    return pricing;
-  }
+  const getPricing = () => (pricing ??= findPricing({ model, baseUrl, price }));
 
   /** An alias, or a retired name, is billed as the model that answers to it. */
-  async function noteServed(reply: unknown): Promise<void> {
+  function noteServed(reply: unknown): void {
     const { model: name } = Object(reply);
     if (typeof name !== "string" || name === served) return;
     served = name;
-    const asked = await findPricing({ model, baseUrl, price });
-    pricing = priceAsServed(asked, { model: name, baseUrl, price });
+    pricing = priceAsServed({ model, baseUrl, price }, name);
   }
 
   /** Changes the next request as a 400 asks. False if nothing is left to change. */
@@ -123,7 +107,7 @@ export function createModel(options: ModelOptions): Model {
       const { signal, temperature } = request;
       const choice = request.mustCall && request.tools?.length ? "required" : undefined;
       const input = estimateRequest(request);
-      limit ??= (await neededTokens?.get()) ?? FIRST_LIMIT;
+      limit ??= (await meter?.getReplyLimit?.(limitKey)) ?? FIRST_LIMIT;
       let output = limit;
 
       for (let retries = 0; ; ) {
@@ -146,7 +130,7 @@ export function createModel(options: ModelOptions): Model {
 
         if (answer || mayBeBilled(exchange)) {
           const reply = exchange.type === "reply" ? exchange.body : undefined;
-          await noteServed(reply);
+          noteServed(reply);
           const estimated = { input, output: estimateOutput(answer, reply, output) };
           const costOf = await getPricing();
           const { usage, doubt } = measureUsage(reply, { estimated, costOf, limit: output });
@@ -163,7 +147,7 @@ export function createModel(options: ModelOptions): Model {
             continue;
           }
           if (answer) {
-            if (output > limit) await neededTokens?.set(output);
+            if (output > limit) await meter?.setReplyLimit?.(limitKey, output);
             // One that is long in plain sight may be running on, so it gets more room only once.
             limit = Math.max(output, answer.isTooLong ? Math.min(2 * FIRST_LIMIT, lastLimit) : 0);
             return { ...withHiddenTokens(answer, usage), usage };
@@ -173,10 +157,10 @@ export function createModel(options: ModelOptions): Model {
         signal?.throwIfAborted();
         const fault = diagnose(exchange);
         if (fault.kind === "parameter" && adapt(fault, parameters, request)) continue;
-        if (fault.kind !== "transient" || retries >= MAX_RETRIES) throw toError(fault);
-        const asked = fault.wait ?? 0;
-        if (asked > MAX_WAIT_MS) throw toError(fault);
-        await sleep(asked > 0 ? asked : retryDelay * 2 ** retries, undefined, { signal });
+        const { kind, wait = 0 } = fault;
+        if (kind !== "transient" || retries >= MAX_RETRIES || wait > MAX_WAIT_MS)
+          throw toError(fault);
+        await sleep(wait > 0 ? wait : retryDelay * 2 ** retries, undefined, { signal });
         // A lost reply is slow and dear, so it counts double: a fallback needs time to work in.
         retries += exchange.type === "lost" ? 2 : 1;
       }

@@ -24,11 +24,7 @@ export function toModelOptions(settings: Settings, model: string): ModelOptions 
 
 /** A model whose every request is held to the daily cap and put on the books. Default: `MODEL`. */
 export function meteredModel(settings: Settings, meter: UsageMeter, model = settings.MODEL): Model {
-  const metered = createModel({
-    ...toModelOptions(settings, model),
-    neededTokens: meter.neededTokens(`${model} ${settings.LLM_REASONING ?? ""}`),
-    meter,
-  });
+  const metered = createModel({ ...toModelOptions(settings, model), meter });
   return {
     ...metered,
     // The loop counts its own tokens. This counts the forecaster's and the judge's with them.

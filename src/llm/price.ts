@@ -6,7 +6,7 @@ import { isLoopback } from "../utils/proxy.js";
 export type Price = { input: number; output: number };
 
 /** `cached` and `cacheWrite` are parts of `input`. */
-type TokenCounts = { input: number; cached: number; cacheWrite: number; output: number };
+export type TokenCounts = { input: number; cached: number; cacheWrite: number; output: number };
 
 /** What tokens cost, in wei. */
 export type Pricing = (tokens: TokenCounts) => bigint;
@@ -95,10 +95,11 @@ export async function findPricing(options: PriceOptions): Promise<Pricing> {
   return (await findTariff(options)).costOf;
 }
 
-/** The dearer of `costOf` and the price of the `model` that a reply names, as one to an alias does. */
-export async function priceAsServed(costOf: Pricing, options: PriceOptions): Promise<Pricing> {
-  const served = await findPricing(options).catch(() => costOf);
-  return (tokens) => max(costOf(tokens), served(tokens));
+/** The dearer of a model's price and that of the one which its reply names, as one to an alias does. */
+export async function priceAsServed(options: PriceOptions, model: string): Promise<Pricing> {
+  const asked = await findPricing(options);
+  const served = await findPricing({ ...options, model }).catch(() => asked);
+  return (tokens) => max(asked(tokens), served(tokens));
 }
 
 function unknownPrice(model: string): UsageError {

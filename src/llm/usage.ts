@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Usage } from "../engine/brain.js";
 import { max, showXdai } from "../utils/amounts.js";
-import { type Pricing, usdToWei } from "./price.js";
+import { type Pricing, type TokenCounts, usdToWei } from "./price.js";
 
 /** A figure this many times what was expected is not believed. */
 const FAR = 10;
@@ -44,6 +44,7 @@ const reply = z.object({
   }),
 });
 type ReportedUsage = Partial<z.infer<typeof reply>["usage"]>;
+type Estimated = Pick<TokenCounts, "input" | "output">;
 
 /**
  * What an attempt used: as `body` reports it, else as `estimated`. A figure that is past belief is
@@ -51,11 +52,7 @@ type ReportedUsage = Partial<z.infer<typeof reply>["usage"]>;
  */
 export function measureUsage(
   body: unknown,
-  {
-    estimated,
-    costOf,
-    limit = 0,
-  }: { estimated: { input: number; output: number }; costOf: Pricing; limit?: number },
+  { estimated, costOf, limit = 0 }: { estimated: Estimated; costOf: Pricing; limit?: number },
 ): { usage: Usage; doubt: string | undefined } {
   const reported = reply.safeParse(body).data?.usage ?? {};
   const said = readTokens(reported, estimated);
@@ -86,10 +83,7 @@ export function measureUsage(
 }
 
 /** A count that is absent or zero is unknown. */
-function readTokens(
-  usage: ReportedUsage,
-  estimated: { input: number; output: number },
-): Parameters<Pricing>[0] {
+function readTokens(usage: ReportedUsage, estimated: Estimated): TokenCounts {
   const cache = { ...usage.prompt_tokens_details, ...usage.input_tokens_details };
   const { cache_read_input_tokens: read = 0, cache_creation_input_tokens: written = 0 } = usage;
   // Anthropic's own `input_tokens` leaves out the cache, where OpenAI's counts hold it.

@@ -55,17 +55,12 @@ function converse({ model, maxContextTokens, spare = [], ...options }: LlmBrainO
   }
 
   async function ask(view: View, overflows = 0): Promise<Answer | undefined> {
-    const { briefing, advice, signal } = view;
+    const { briefing, advice, signal, addUsage: onUsage, allowCost: allow } = view;
     for (const spec of view.functions) offered.set(spec.name, spec);
     const functions = [...offered.values()];
-    const {
-      instructions,
-      tools,
-      primer = [],
-    } = protocol.offer(
-      functions.filter(({ name }) => !spare.includes(name)),
-      functions.filter(({ name }) => spare.includes(name)),
-    );
+    const shown = functions.filter(({ name }) => !spare.includes(name));
+    const listed = functions.filter(({ name }) => spare.includes(name));
+    const { instructions, tools, primer = [] } = protocol.offer(shown, listed);
     // The agent rewrites the end of its prompt, so all that never changes stands before it.
     const system = `${instructions}\n\n${view.system}`;
     const opening: Message[] = [...primer, { role: "user", text: briefing }];
@@ -81,10 +76,7 @@ function converse({ model, maxContextTokens, spare = [], ...options }: LlmBrainO
     const estimate = estimateRequest(request);
     if (estimate * density > view.tokensLeft) return undefined;
     try {
-      const answer = await model.complete(request, {
-        onUsage: view.addUsage,
-        allow: view.allowCost,
-      });
+      const answer = await model.complete(request, { onUsage, allow });
       const measured = answer.usage.inputTokens / estimate;
       // One count may be wrong, so it at most doubles.
       if (measured > density) density = Math.min(measured * 1.05, 2 * density);
@@ -112,9 +104,11 @@ function converse({ model, maxContextTokens, spare = [], ...options }: LlmBrainO
     pending = undefined;
     const answer = await ask(view);
     if (!answer) return { type: "exhausted" };
-    const wantsCandidates = view.advice !== undefined;
+    const { functions, advice } = view;
+    const names = functions.map(({ name }) => name);
+    const wantsCandidates = advice !== undefined;
     try {
-      pending = protocol.read(answer, { functions: view.functions, spare, ids, wantsCandidates });
+      pending = protocol.read(answer, { functions, names, spare, ids, wantsCandidates });
       if (pending.answer) return { type: "done", answer: pending.answer };
       return { type: "calls", calls: pending.calls, text: pending.text };
     } catch (error) {

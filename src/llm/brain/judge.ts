@@ -5,7 +5,7 @@ import { RefusalError, TardigradeError, UsageError } from "../../errors.js";
 import { readText } from "../../utils/readPrompt.js";
 import type { Model } from "../model.js";
 import { estimateRequest, type ModelRequest } from "../request.js";
-import { withoutThinking } from "./protocols.js";
+import { STILL_THINKING, withoutThinking } from "./protocols.js";
 
 export type LlmJudgeOptions = {
   model: Model;
@@ -18,7 +18,6 @@ export type LlmJudgeOptions = {
 
 type Case = { task: string; facts: string; answer: string | undefined; steps: readonly Step[] };
 
-const MAX_REQUESTS = 2;
 const MAX_CRITIQUE_CHARS = 4000;
 const MIN_CHARS = 120;
 const PASS = /^(pass(ed|es)?|yes|true)$/i;
@@ -35,27 +34,15 @@ const BARE = new RegExp(`^${WORD}${ALONE}|^(pass|fail)(?:ed)?\\.?$`, "gim");
 
 /** A judge that asks a model, in a conversation of its own. It throws rather than guess. */
 export function llmJudge({ model, task, maxContextTokens, getFacts }: LlmJudgeOptions): Judge {
-  return async ({
-    answer,
-    steps,
-    signal,
-    addUsage,
-    allowCost,
-    tokensLeft = Number.POSITIVE_INFINITY,
-  }) => {
-    const facts = (await getFacts?.()) ?? "";
-    for (let asked = 0; asked < MAX_REQUESTS; asked++) {
-      const cue = readText(asked === 0 ? "judge-cue" : "judge-again");
-      const request = writeRequest(
-        { task, facts, answer, steps },
-        { cue, limit: maxContextTokens },
-      );
+  return async (work) => {
+    const { answer, steps, signal, addUsage: onUsage, allowCost: allow } = work;
+    let { tokensLeft = Number.POSITIVE_INFINITY } = work;
+    const judged = { task, facts: (await getFacts?.()) ?? "", answer, steps };
+    for (const cue of ["judge-cue", "judge-again"]) {
+      const request = writeRequest(judged, { cue: readText(cue), limit: maxContextTokens });
       if (estimateRequest(request) > tokensLeft)
         throw new RefusalError("Too little of the token budget is left to ask the judge.");
-      const reply = await model.complete(
-        { ...request, signal },
-        { onUsage: addUsage, allow: allowCost },
-      );
+      const reply = await model.complete({ ...request, signal }, { onUsage, allow });
       tokensLeft -= reply.usage.inputTokens + reply.usage.outputTokens;
       const verdict = readVerdict(reply.text);
       // What was cut off may have taken a pass back.
@@ -71,7 +58,7 @@ export function llmJudge({ model, task, maxContextTokens, getFacts }: LlmJudgeOp
 export function readVerdict(reply: string): Verdict | undefined {
   const whole = withoutThinking(reply);
   const critique = clip(whole, MAX_CRITIQUE_CHARS);
-  if (/^<(think|thinking|reasoning)>/.test(whole)) return undefined;
+  if (STILL_THINKING.test(whole)) return undefined;
   const plain = whole.replace(/[*_`#"]/g, "").replace(/^[ \t]+|[ \t\r]+$/gm, "");
   const labelled = [...plain.matchAll(LABELLED)];
   const bare = [...plain.matchAll(BARE)].filter(
@@ -119,9 +106,6 @@ function writeRequest(
 function quote({ function: name, args, ok, output }: Step, chars: number): string {
   const written = JSON.stringify(args) ?? "";
   const shown = written.length > chars ? clip(written, chars) : args;
-  return JSON.stringify({
-    call: name,
-    args: shown,
-    [ok ? "result" : "error"]: clip(output, chars),
-  });
+  const ending = ok ? "result" : "error";
+  return JSON.stringify({ call: name, args: shown, [ending]: clip(output, chars) });
 }

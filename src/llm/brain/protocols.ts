@@ -13,13 +13,13 @@ import { UsageError } from "../../errors.js";
 import { parseJson } from "../../utils/parseJson.js";
 import { readText } from "../../utils/readPrompt.js";
 import type { Answer } from "../apis.js";
-import type { Message, Tool } from "../request.js";
+import type { Message, Tool, ToolCall } from "../request.js";
 import { parseReact } from "./react.js";
 import { matchName, readBareCall } from "./readBareCall.js";
 
 /** A usable reply: its calls, and how the conversation records them with their results. */
 export type ModelTurn = {
-  calls: FunctionCall[];
+  calls: readonly FunctionCall[];
   /** What the model said beside the calls. */
   text: string | undefined;
   /** In place of calls, where the protocol has a way to answer. */
@@ -37,7 +37,7 @@ type Offer = {
 };
 
 /** How calls are asked for and read. */
-export type Protocol = {
+type Protocol = {
   /** What the model is told to send after a bad reply. A small one would copy a sample here. */
   unit: string;
   /** The `spare` ones are only listed. */
@@ -48,6 +48,7 @@ export type Protocol = {
 
 type Asked = {
   functions: readonly FunctionSpec[];
+  names: readonly string[];
   /** The names of those that were only listed. */
   spare: readonly string[];
   /** The ids of tool calls taken in this waking. */
@@ -58,6 +59,11 @@ type Asked = {
 const CUT_OFF = "The reply was cut off at LLM_MAX_OUTPUT_TOKENS. Be shorter.";
 /** The tool through which a spare Function is called. No class can have this name. */
 const CALL_OTHER = "call-other";
+
+/** What `withoutThinking` leaves of a block that was never closed. */
+export const STILL_THINKING: RegExp = /^<(think|thinking|reasoning)>/;
+
+const resultOf = ({ name }: FunctionCall) => `Result of ${name}`;
 
 const tools: Protocol = {
   unit: "tool call",
@@ -79,44 +85,24 @@ const tools: Protocol = {
       });
     return { instructions: readText("protocols/tools"), tools };
   },
-  read(answer, { ids, functions, spare }) {
-    const { text, calls: written, isCutOff, original } = answer;
+  read(answer, asked) {
+    const { text, isCutOff, original } = answer;
     if (isCutOff) throw new UsageError(CUT_OFF);
-    const names = functions.map(({ name }) => name);
-    if (written.length === 0) {
+    if (answer.calls.length === 0) {
       // It is recorded as the text that it was: a tool call made up here would lack a signature.
-      const bare = readBareTurn(answer, names, (name) => `Result of ${name}`);
+      const bare = readBareTurn(answer, asked, resultOf);
       if (bare) return bare;
       throw new UsageError("The reply holds no tool call.");
     }
-    const isOther = (name = "") => spare.length > 0 && matchName(name, [CALL_OTHER]) !== undefined;
-    const calls = written.map(({ id, name: tool, arguments: json }) => {
-      const given = parseArguments(json);
-      const { name, args } = isOther(tool) ? readOther(given) : { name: tool, args: given };
-      return {
-        id: claimId(ids, id),
-        // A name that the API would reject in the history still gets its "no such Function".
-        name: matchName(name, names) ?? (name.replace(/[^\w-]/g, "_").slice(0, 64) || "unnamed"),
-        args,
-      };
-    });
-    // Servers parse the history's arguments again, so any that are not JSON go back fixed.
-    const echo = calls.map(({ id, name }, i) => {
-      const { name: tool, arguments: json = "" } = written[i] ?? {};
-      const sent = isRecord(parseJson(json)) ? json : JSON.stringify(parseArguments(json));
-      if (isOther(tool)) return { id, name: CALL_OTHER, arguments: sent };
-      if (!spare.includes(name)) return { id, name, arguments: sent };
-      // A strict server takes no history that names a tool which it was not given.
-      const call = formatCall(name, parseArguments(json));
-      return { id, name: CALL_OTHER, arguments: JSON.stringify({ call }) };
-    });
+    const read = answer.calls.map((call) => readToolCall(call, asked));
+    const echoes = read.map(({ echo }) => echo);
     const said = withoutThinking(text);
     return {
-      calls,
+      calls: read.map(({ call }) => call),
       text,
       record: (results) => [
-        { role: "assistant", text: said === text.trim() ? text : said, calls: echo, original },
-        ...calls.map(({ id }, i): Message => ({ role: "tool", id, text: observe(results[i]) })),
+        { role: "assistant", text: said === text.trim() ? text : said, calls: echoes, original },
+        ...echoes.map(({ id }, i): Message => ({ role: "tool", id, text: observe(results[i]) })),
       ],
     };
   },
@@ -125,80 +111,78 @@ const tools: Protocol = {
 const text: Protocol = {
   unit: "call to one of the Functions, and nothing else",
   offer: (functions, spare) => instruct("text", functions, spare),
-  read(answer, { functions, wantsCandidates }) {
-    const { text, isCutOff, original } = answer;
+  read(answer, asked) {
+    const { text, isCutOff } = answer;
     if (isCutOff) throw new UsageError(CUT_OFF);
-    const names = functions.map(({ name }) => name);
-    const bare = readBareTurn(answer, names, (name) => `Result of ${name}`);
+    const bare = readBareTurn(answer, asked, resultOf);
     if (bare) return bare;
+    const { names, wantsCandidates } = asked;
     const calls = wantsCandidates ? findCalls(text, names) : ([findCall(text, names)] as const);
     const isBare = text.trim().startsWith(calls[0].name) && text.trim().endsWith(")");
-    return {
-      calls: [...calls],
-      text: isBare ? undefined : text,
-      record: (results) => [
-        { role: "assistant", text: withoutThinking(text), original },
-        {
-          role: "user",
-          text: calls.map(({ name }, i) => `Result of ${name}: ${observe(results[i])}`).join("\n"),
-        },
-      ],
-    };
+    const record = recordAsText(answer, withoutThinking(text), calls.map(resultOf));
+    return { calls, text: isBare ? undefined : text, record };
   },
 };
 
 const react: Protocol = {
   unit: "Action line that calls one of the Functions, or an Answer line",
   offer: (functions, spare) => instruct("react", functions, spare),
-  read(given, { functions, wantsCandidates }) {
-    const { text, isCutOff, original } = given;
-    const names = functions.map(({ name }) => name);
-    const bare = !isCutOff && readBareTurn(given, names, () => "Observation");
+  read(given, asked) {
+    const bare = !given.isCutOff && readBareTurn(given, asked, () => "Observation");
     if (bare) return bare;
-    const reply = withoutThinking(text);
-    if (/^<(think|thinking|reasoning)>/.test(reply))
-      throw new UsageError("The reply ended while still thinking.");
-    const maxCalls = wantsCandidates ? Number.POSITIVE_INFINITY : 1;
-    const { calls, answer, kept, isWhole } = parseReact(reply, { functions, maxCalls });
-    if (isCutOff && !isWhole) throw new UsageError(CUT_OFF);
-    const label = (name: string) => (calls.length > 1 ? `Observation (${name})` : "Observation");
-    return {
-      calls,
-      answer,
-      text: kept,
-      record(results) {
-        const lines = calls.map(({ name }, i) => `${label(name)}: ${observe(results[i])}`);
-        return [
-          { role: "assistant", text: kept, original },
-          { role: "user", text: lines.join("\n") },
-        ];
-      },
-    };
+    const reply = withoutThinking(given.text);
+    if (STILL_THINKING.test(reply)) throw new UsageError("The reply ended while still thinking.");
+    const { calls, answer, kept, isWhole } = parseReact(reply, asked);
+    if (given.isCutOff && !isWhole) throw new UsageError(CUT_OFF);
+    const labels = calls.map(({ name }) => `Observation${calls.length > 1 ? ` (${name})` : ""}`);
+    return { calls, answer, text: kept, record: recordAsText(given, kept, labels) };
   },
 };
 
 export const PROTOCOLS: Record<"tools" | "text" | "react", Protocol> = { tools, text, react };
 
+/** The call to run, and its `echo` for the history. */
+function readToolCall(written: ToolCall, { names, spare, ids }: Asked) {
+  const given = parseArguments(written.arguments);
+  const isOther = spare.length > 0 && matchName(written.name, [CALL_OTHER]) !== undefined;
+  const { name: wanted, args } = isOther ? readOther(given) : { name: written.name, args: given };
+  // A name that the API would reject in the history still gets its "no such Function".
+  const name =
+    matchName(wanted, names) ?? (wanted.replace(/[^\w-]/g, "_").slice(0, 64) || "unnamed");
+  const id = claimId(ids, written.id);
+
+  // Servers parse the history's arguments again, so any that are not JSON go back fixed.
+  const json = isRecord(parseJson(written.arguments)) ? written.arguments : JSON.stringify(given);
+  // A strict server takes no history that names a tool which it was not given.
+  const isHidden = !isOther && spare.includes(name);
+  const sent = isHidden ? JSON.stringify({ call: formatCall(name, given) }) : json;
+  const echo = { id, name: isOther || isHidden ? CALL_OTHER : name, arguments: sent };
+  return { call: { id, name, args }, echo };
+}
+
 /** A reply that is one call and nothing else, be it in text or a tool call that nobody asked for. */
 function readBareTurn(
-  { text, calls: [native, ...others], original }: Answer,
-  names: readonly string[],
-  label: (name: string) => string,
+  answer: Answer,
+  { names }: Asked,
+  label: typeof resultOf,
 ): ModelTurn | undefined {
-  const isNative = native && others.length === 0 && !withoutThinking(text);
-  const said = isNative
+  const { text, calls } = answer;
+  const native = calls.length === 1 && !withoutThinking(text) ? calls[0] : undefined;
+  const said = native
     ? formatCall(native.name, parseArguments(native.arguments))
     : withoutThinking(text);
   const call = readBareCall(said, names);
   if (!call) return undefined;
-  return {
-    calls: [call],
-    text: said === text.trim() || isNative ? undefined : text,
-    record: ([result]) => [
-      { role: "assistant", text: said, original },
-      { role: "user", text: `${label(call.name)}: ${observe(result)}` },
-    ],
-  };
+  const record = recordAsText(answer, said, [label(call)]);
+  return { calls: [call], text: said === text.trim() || native ? undefined : text, record };
+}
+
+/** What the model `said`, and then each result under its label. */
+function recordAsText({ original }: Answer, said: string, labels: string[]): ModelTurn["record"] {
+  return (results) => [
+    { role: "assistant", text: said, original },
+    { role: "user", text: labels.map((it, i) => `${it}: ${observe(results[i])}`).join("\n") },
+  ];
 }
 
 /** Small models copy the sample call, so it is a real one, short, and one that only reads. */

@@ -1,11 +1,11 @@
-import { readArguments } from "../../engine/literals.js";
+import { type Cursor, readArguments } from "../../engine/literals.js";
 import { type FunctionCall, parseArguments } from "../../engine/parseCall.js";
 import type { FunctionSpec } from "../../engine/registry.js";
 import type { Schema } from "../../engine/schema.js";
 import { UsageError } from "../../errors.js";
 import { matchName } from "./readBareCall.js";
 
-export type ReactReply = {
+type ReactReply = {
   calls: FunctionCall[];
   /** Only when there is no action: an answer written before its result is a guess. */
   answer: string | undefined;
@@ -18,7 +18,7 @@ export type ReactReply = {
 /** Reads Thought, Action and Answer lines, up to an Observation. Throws `UsageError`. */
 export function parseReact(
   reply: string,
-  { functions, maxCalls }: { functions: readonly FunctionSpec[]; maxCalls: number },
+  { functions, wantsCandidates }: { functions: readonly FunctionSpec[]; wantsCandidates: boolean },
 ): ReactReply {
   const label =
     /(?:^[ \t>*#-]*(action|(?:final )?answer|observation)|(?<=[.!?] )(Action|Observation))(?: \d+)?\**:\**/gim;
@@ -27,7 +27,7 @@ export function parseReact(
 
   for (let match = label.exec(reply); match; match = label.exec(reply)) {
     const kind = (match[1] ?? match[2] ?? "").toLowerCase();
-    if (kind === "action" && calls.length < maxCalls) {
+    if (kind === "action" && (wantsCandidates || calls.length === 0)) {
       const cursor = { text: reply, at: label.lastIndex };
       const call = readAction(cursor, functions);
       if (call) calls.push(call);
@@ -50,10 +50,7 @@ export function parseReact(
 }
 
 /** `Name(arguments)`, `Name: input`, or `Name` with an `Action Input:` line. None for "None". */
-function readAction(
-  cursor: { text: string; at: number },
-  functions: readonly FunctionSpec[],
-): FunctionCall | undefined {
+function readAction(cursor: Cursor, functions: readonly FunctionSpec[]): FunctionCall | undefined {
   const rest = cursor.text.slice(cursor.at);
   if (/^\s*(none|n\/a)\b/i.test(rest)) return undefined;
   const [head, written, open, input = ""] =

@@ -93,7 +93,7 @@ test.each([
   ["I might Pay(m, 1).", /no Action/],
   ["Action: Pay(m, 0.", /cut off/],
 ])("ReAct reads %j", (reply, expected) => {
-  const read = () => parseReact(reply, { functions: setUp().registry.functions, maxCalls: 1 });
+  const read = () => parseReact(reply, { functions: setUp().registry.functions });
   if (expected instanceof RegExp) expect(read).toThrow(expected);
   else expect(read()).toMatchObject(expected);
 });
