@@ -1,10 +1,8 @@
 import { PassThrough, type Transform } from "node:stream";
-import { buffer } from "node:stream/consumers";
-import { pipeline } from "node:stream/promises";
 import { createBrotliDecompress, createUnzip } from "node:zlib";
 import { RefusalError, TardigradeError, TransientError } from "../errors.js";
 import { checkUrl } from "./addresses.js";
-import { type PageResponse, requestPage } from "./requestPage.js";
+import { lookupPublic, requestPage } from "./requestPage.js";
 
 export type FetchOptions = {
   /** Each `host` or `host:port`. They need not be public. */
@@ -14,12 +12,12 @@ export type FetchOptions = {
   signal?: AbortSignal | undefined;
 };
 
-export type WebPage = { url: string; isHtml: boolean; contentType: string; body: Buffer };
+type WebPage = { url: string; contentType: string; body: Buffer };
 
 const MAX_REDIRECTS = 5;
 const MAX_BYTES = 5_000_000;
 const REDIRECTS = [301, 302, 303, 307, 308];
-const HTML = /^(text\/html|application\/xhtml\+xml)\s*(;|$)/;
+export const HTML: RegExp = /^(text\/html|application\/xhtml\+xml)\s*(;|$)/;
 const TEXT = /^(text\/(plain|markdown|csv)|application\/([\w.-]+\+)?json)\s*(;|$)/;
 
 /** Downloads a page of text from a public address. Errors quote nothing that a server said. */
@@ -30,14 +28,20 @@ export async function fetchPage(address: string, options: FetchOptions): Promise
   try {
     let target = checkUrl(address, { allowedHosts });
     for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
-      const response = await requestPage(target.url, { isExempt: target.isExempt, signal });
+      const { url, isExempt } = target;
+      const lookup = isExempt ? undefined : lookupPublic;
+      const { statusCode, headers, body } = await requestPage(url, { lookup, signal });
+      const header = (name: string) => [headers[name]].flat()[0] ?? "";
       try {
-        const location = response.header("location");
-        if (!location || !REDIRECTS.includes(response.status))
-          return { url: target.url.href, ...(await receive(response, signal)) };
-        target = checkUrl(location, { base: target.url, allowedHosts });
+        if (!header("location") || !REDIRECTS.includes(statusCode)) {
+          const contentType = header("content-type").toLowerCase();
+          checkResponse(statusCode, contentType);
+          const page = decompress(header("content-encoding")).end(await collect(body));
+          return { url: url.href, contentType, body: await collect(page) };
+        }
+        target = checkUrl(header("location"), { base: url, allowedHosts });
       } finally {
-        response.body.destroy();
+        body.destroy();
       }
     }
     throw new TardigradeError(`The page redirects more than ${MAX_REDIRECTS} times. Try another.`);
@@ -53,41 +57,29 @@ export async function fetchPage(address: string, options: FetchOptions): Promise
   }
 }
 
-async function receive(
-  { status, header, body }: PageResponse,
-  signal: AbortSignal,
-): Promise<Omit<WebPage, "url">> {
+function checkResponse(status: number, contentType: string): void {
   if (status === 429 || status >= 500)
     throw new TransientError(`The site answered HTTP ${status}. Try later, or try another.`);
   if (status < 200 || status >= 300)
     throw new TardigradeError(`The site answered HTTP ${status}. Try another page.`);
-  const contentType = header("content-type")?.toLowerCase() ?? "";
-  const isHtml = HTML.test(contentType);
-  if (!isHtml && !TEXT.test(contentType))
+  if (!HTML.test(contentType) && !TEXT.test(contentType))
     throw new RefusalError("The page is not HTML, plain text or JSON. Try one that is.");
-
-  // The size is known to be the cause only here: the pipeline may report the abort that follows.
-  let tooLarge: Error | undefined;
-  async function* limit(source: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
-    let size = 0;
-    for await (const chunk of source) {
-      size += chunk.length;
-      if (size > MAX_BYTES) {
-        tooLarge = new TardigradeError(
-          `The page is over ${MAX_BYTES / 1e6} MB. Try a smaller one.`,
-        );
-        throw tooLarge;
-      }
-      yield chunk;
-    }
-  }
-  const keep = (source: AsyncIterable<Buffer>) => buffer(limit(source));
-  const whole = pipeline(body, limit, decompress(header("content-encoding")), keep, { signal });
-  const bytes = await whole.catch((error) => Promise.reject(tooLarge ?? error));
-  return { isHtml, contentType, body: bytes };
 }
 
-function decompress(encoding = ""): Transform {
+/** Bounds a page as it is sent, and again as it is decompressed. */
+async function collect(source: AsyncIterable<Buffer>): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of source) {
+    size += chunk.length;
+    if (size > MAX_BYTES)
+      throw new TardigradeError(`The page is over ${MAX_BYTES / 1e6} MB. Try a smaller one.`);
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
+function decompress(encoding: string): Transform {
   if (/^(identity)?$/i.test(encoding)) return new PassThrough();
   if (/^((x-)?gzip|deflate)$/i.test(encoding)) return createUnzip();
   if (/^br$/i.test(encoding)) return createBrotliDecompress();

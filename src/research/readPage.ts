@@ -2,7 +2,7 @@ import { stripVTControlCharacters } from "node:util";
 import { decodeBuffer } from "encoding-sniffer";
 import type { Excerpt } from "../context.js";
 import { TardigradeError } from "../errors.js";
-import { type FetchOptions, fetchPage } from "./fetchPage.js";
+import { type FetchOptions, fetchPage, HTML } from "./fetchPage.js";
 import { mainTextJob } from "./mainTextJob.js";
 import { runInWorker } from "./runInWorker.js";
 import { toLine } from "./searchService.js";
@@ -13,15 +13,15 @@ const PARSE_TIMEOUT = 5;
 
 /** The main text of an HTML page, or plain text and JSON as they are. `url` is where it ended. */
 export async function readPage(address: string, options: FetchOptions): Promise<Excerpt> {
-  const page = await fetchPage(address, options);
-  const { url } = page;
-  const input = decodeBuffer(page.body, {
-    transportLayerEncodingLabel: /charset=["']?([\w:-]+)/.exec(page.contentType)?.[1] ?? "",
+  const { url, contentType, body } = await fetchPage(address, options);
+  const isHtml = HTML.test(contentType);
+  const input = decodeBuffer(body, {
+    transportLayerEncodingLabel: /charset=["']?([\w:-]+)/.exec(contentType)?.[1] ?? "",
     defaultEncoding: "utf-8",
     // Enough for a byte order mark, and in HTML for the tag that names a charset.
-    maxBytes: page.isHtml ? 2048 : 3,
+    maxBytes: isHtml ? 2048 : 3,
   });
-  if (!page.isHtml) return { title: "", url, text: tidy(input) };
+  if (!isHtml) return { title: "", url, text: tidy(input) };
 
   const { signal } = options;
   const ending = await runInWorker(mainTextJob, { input, timeout: PARSE_TIMEOUT, signal });

@@ -1,19 +1,10 @@
 import dns from "node:dns";
-import http from "node:http";
-import https from "node:https";
 import { isIPv6, type LookupFunction } from "node:net";
-import type { Readable } from "node:stream";
+import type { Dispatcher } from "undici";
 import type { RefusalError } from "../errors.js";
 import { createProxyAgent, isLoopback, loadUndici, readProxies } from "../utils/proxy.js";
 import { checkAddresses } from "./addresses.js";
 import { toUserAgent } from "./userAgent.js";
-
-export type PageResponse = {
-  status: number;
-  header(name: string): string | undefined;
-  /** The caller destroys it. */
-  body: Readable;
-};
 
 const HEADERS = {
   "user-agent": toUserAgent(),
@@ -21,21 +12,8 @@ const HEADERS = {
   "accept-encoding": "gzip, br",
 };
 
-/** One GET, which reaches only a public address unless the host `isExempt`. */
-export function requestPage(
-  url: URL,
-  { isExempt, signal }: { isExempt: boolean; signal: AbortSignal },
-): Promise<PageResponse> {
-  const options = { lookup: isExempt ? undefined : lookupPublic, signal };
-  return isLoopback(url) || !readProxies()
-    ? requestDirectly(url, options)
-    : requestByProxy(url, options);
-}
-
-type Route = { lookup: LookupFunction | undefined; signal: AbortSignal };
-
 /** The socket connects to the very addresses checked here, so a name cannot change in between. */
-const lookupPublic: LookupFunction = (host, options, done) =>
+export const lookupPublic: LookupFunction = (host, options, done) =>
   dns.lookup(host, options, (error, found, family) => {
     if (error) return done(error, []);
     try {
@@ -46,34 +24,27 @@ const lookupPublic: LookupFunction = (host, options, done) =>
     done(null, found, family);
   });
 
-function requestDirectly(url: URL, route: Route): Promise<PageResponse> {
-  const { get } = url.protocol === "https:" ? https : http;
-  return new Promise((resolve, reject) => {
-    // A pooled socket would skip the lookup.
-    get(url, { ...route, agent: false, headers: HEADERS }, (body) =>
-      resolve(toResponse({ body, statusCode: body.statusCode ?? 0, headers: body.headers })),
-    )
-      .on("error", reject)
-      .on("close", () => reject(new Error("closed without a response")));
-  });
-}
-
-/** A proxy might resolve the name to anything, so it is asked for a tunnel to what `lookup` finds. */
-export async function requestByProxy(url: URL, { lookup, signal }: Route): Promise<PageResponse> {
-  const { Pool } = await loadUndici();
-  const host = lookup ? await resolveHost(url, lookup) : url.hostname;
+/** One GET, which reaches only an address that `lookup` finds. The caller destroys the body. */
+export async function requestPage(
+  url: URL,
+  { lookup, signal }: { lookup: LookupFunction | undefined; signal: AbortSignal },
+): Promise<Dispatcher.ResponseData> {
+  const { Agent, Pool } = await loadUndici();
+  const connect = lookup ? { lookup } : {};
+  const proxies = isLoopback(url) ? undefined : readProxies();
+  // A proxy might resolve the name to anything, so it is asked for a tunnel to what `lookup` finds.
+  const host = proxies && lookup ? await resolveHost(url, lookup) : url.hostname;
   const path = `${host}:${url.port || (url.protocol === "https:" ? 443 : 80)}`;
-  const agent = await createProxyAgent({
-    ...readProxies(),
-    // For the hosts in NO_PROXY.
-    connect: lookup ? { lookup } : {},
-    clientFactory: (proxy, options) =>
-      new Pool(proxy, options).compose(
-        (dispatch) => (tunnel, handler) =>
-          dispatch({ ...tunnel, path, headers: { ...tunnel.headers, host: path } }, handler),
-      ),
-  });
-  // A request's own signal is not heard while its tunnel is being opened.
+  const clientFactory = (proxy: URL, options: object) =>
+    new Pool(proxy, options).compose(
+      (dispatch) => (tunnel, handler) =>
+        dispatch({ ...tunnel, path, headers: { ...tunnel.headers, host: path } }, handler),
+    );
+  // Each request has its own, since a pooled socket would skip the lookup.
+  const agent = proxies
+    ? await createProxyAgent({ ...proxies, connect, clientFactory })
+    : new Agent({ connect });
+  // A request's own signal is not heard while it is connecting.
   const close = () => void agent.destroy();
   signal.addEventListener("abort", close, { once: true });
   try {
@@ -82,7 +53,7 @@ export async function requestByProxy(url: URL, { lookup, signal }: Route): Promi
     const headers = { ...HEADERS };
     const response = await agent.request({ ...target, method: "GET", headers, signal });
     response.body.on("error", () => {}).on("close", close);
-    return toResponse(response);
+    return response;
   } catch (error) {
     close();
     throw error;
@@ -96,13 +67,4 @@ function resolveHost({ hostname }: URL, lookup: LookupFunction): Promise<string>
       error ? reject(error) : resolve(isIPv6(`${address}`) ? `[${address}]` : `${address}`),
     ),
   );
-}
-
-function toResponse(response: {
-  statusCode: number;
-  headers: NodeJS.Dict<string | string[]>;
-  body: Readable;
-}): PageResponse {
-  const { statusCode: status, headers, body } = response;
-  return { status, body, header: (name) => [headers[name]].flat()[0] };
 }
