@@ -78,7 +78,7 @@ type RegistryOptions = {
 const CONSULT_SECONDS = 10;
 const MAX_OUTPUT_CHARS = 6000;
 
-type Loaded = Registered & { isolate: Isolate };
+type Isolated = Registered & { isolate: Isolate };
 
 /** Throws `UsageError` for a duplicate name, or an example that fails its own schema. */
 export function createRegistry(
@@ -91,7 +91,7 @@ export function createRegistry(
     notice = console.warn,
   }: RegistryOptions,
 ): Registry {
-  function load(Class: FunctionClass): Loaded {
+  function load(Class: FunctionClass): Isolated {
     const isolate = createIsolate(`The Function ${Class.name}`, (text) => notice(scrub(text)));
     return { ...isolate(() => register(Class, equip)), isolate };
   }
@@ -119,7 +119,7 @@ export function createRegistry(
   const explainAbsence = (name: string) =>
     withheld.get(name) ?? `There is no ${name}. Use one of: ${[...entries.keys()].join(", ")}.`;
 
-  function isOffered({ instance, isolate, spec, parts, problems }: Loaded): boolean {
+  function isOffered({ instance, isolate, spec, parts, problems }: Isolated): boolean {
     if (problems.length > 0) return false;
     try {
       const probe = () => context({ effect: "read", signal: new AbortController().signal });
@@ -143,7 +143,7 @@ export function createRegistry(
     return { ok: true, output: word(answer ?? "Stopped."), data: answer ?? null, stop: { answer } };
   }
 
-  async function run({ instance, spec, parts }: Loaded, args: unknown, options: CallOptions) {
+  async function run({ instance, spec, parts }: Isolated, args: unknown, options: CallOptions) {
     const { signal: parent, context: createContext = context, tracer } = options;
     const { name, effect } = spec;
     const { signal, release } = startDeadline(instance.timeout, parent);
@@ -233,8 +233,8 @@ export function createRegistry(
 }
 
 /** A built-in gives way to any other Function of its name. */
-function byName(offered: readonly Loaded[]): Map<string, Loaded> {
-  const entries = new Map<string, Loaded>();
+function byName(offered: readonly Isolated[]): Map<string, Isolated> {
+  const entries = new Map<string, Isolated>();
   for (const entry of offered) {
     const { name } = entry.spec;
     const twin = entries.get(name);
@@ -258,7 +258,7 @@ function declareCost(instance: AgentFunction, args: unknown): bigint | undefined
   throw new UsageError("Its maxCost must return wei as a bigint, 0n or more. It did not run.");
 }
 
-function readArgs({ instance, spec }: Loaded, args: unknown) {
+function readArgs({ instance, spec }: Isolated, args: unknown) {
   return validate(args, { parameters: instance.parameters, schema: spec.schema });
 }
 
