@@ -95,6 +95,12 @@ function toView(method: Method): FunctionClass {
       const request = { ...toRequest(method, values), account: wallet.address };
       return readOutputs(method.item.outputs, await chain.readContract(request));
     }
+
+    /** A string on the chain may be anyone's, so it is quoted. */
+    override format(data: unknown) {
+      const isDigits = typeof data === "string" && method.item.outputs[0]?.type !== "string";
+      return isDigits ? data : JSON.stringify(data);
+    }
   };
 }
 

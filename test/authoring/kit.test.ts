@@ -58,6 +58,8 @@ test("an ABI's views and named writes become Functions", async () => {
   expect(await output("TokenDeposit(0.6)")).toMatch(/maxCost/);
   expect(await data(`TokenBalanceOf(${agent.identity.address})`)).toBe("400000000000000001");
   expect(await data("TokenDecimals()")).toBe("18");
+  expect(await output("TokenDecimals()")).toBe("18");
+  expect(await output("TokenSymbol()")).toBe(JSON.stringify(await data("TokenSymbol()")));
   expect(await output(`TokenTransfer("0x${"11".repeat(20)}", 1)`)).toMatch(/Your own address/);
   expect(await output(`TokenTransfer(${address}, -1)`)).toMatch(/fits uint256/);
   expect(await output(`TokenTransfer(${address}, 1e30)`)).toMatch(/fits uint256/);
