@@ -1,24 +1,15 @@
 import type { Context } from "../context.js";
 import type { Equip } from "../engine/register.js";
+import type { Runtime } from "../runtime.js";
 import { getOwnSettings, type Settings } from "../settings/load.js";
 import { findDeclaration } from "../settings/ownSettings.js";
 import { defineState } from "../store/state.js";
-import type { Store } from "../store/store.js";
-import { createQueue } from "../utils/queue.js";
-import { createState, type StateEntries, type StateStorage } from "./functionState.js";
+import { createState, type StateEntries } from "./functionState.js";
 
-const inTurn = createQueue();
+type Equipment = Pick<Runtime, "settings"> & Partial<Pick<Runtime, "store" | "scrub">>;
 
 /** Gives each Function its own settings, and with a `store` its own state. */
-export function equip({
-  settings,
-  store,
-  scrub = String,
-}: {
-  settings: Settings;
-  store?: Store;
-  scrub?: (text: string) => string;
-}): Equip {
+export function equip({ settings, store, scrub = String }: Equipment): Equip {
   return (name, instance) => {
     const { values = {}, problems = [] } = readDeclared(settings, instance) ?? {};
     const state = store && openState({ store, scrub }, `function:${name}`);
@@ -36,12 +27,9 @@ export function readDeclared(
 }
 
 export function openState(
-  { store, scrub }: { store: Store; scrub(text: string): string },
+  { store, scrub }: Pick<Runtime, "store" | "scrub">,
   key: `${"function" | "forecaster"}:${string}`,
 ): Context["state"] {
   const row = defineState<StateEntries>(key);
-  const read = async () => (await row.get(store)) ?? [];
-  const update: StateStorage["update"] = (change) =>
-    inTurn(async () => row.set(store, change(await read())));
-  return createState({ read, update }, scrub);
+  return createState(scrub, { read: () => row.get(store), write: (it) => row.set(store, it) });
 }

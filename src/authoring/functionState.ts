@@ -1,42 +1,42 @@
 import type { Context } from "../context.js";
 import { RefusalError, UsageError } from "../errors.js";
+import { createQueue } from "../utils/queue.js";
 
 /** For each Function: its keys and values together, as JSON. */
 const QUOTA_BYTES = 64 * 1024;
 
 export type StateEntries = [key: string, value: unknown][];
 
-/** Where one Function's state lies. `update` lets no other change in between its read and write. */
-export type StateStorage = {
-  read(): Promise<StateEntries>;
-  update(change: (entries: StateEntries) => StateEntries): Promise<void>;
+/** Where one Function's state lies. */
+type StateStorage = {
+  read(): Promise<StateEntries | undefined>;
+  write(entries: StateEntries): Promise<unknown>;
 };
 
+/** So that no other change comes between the read and the write of one. */
+const inTurn = createQueue();
+
+/** With no `storage`, it lasts as long as one task runs. */
 export function createState(
-  storage: StateStorage,
   scrub: (text: string) => string,
+  { read, write }: StateStorage = storeInMemory(),
 ): Context["state"] {
   return {
-    get: async <value>(key: string) => new Map(await storage.read()).get(scrub(`${key}`)) as value,
+    get: async <value>(key: string) => new Map(await read()).get(scrub(`${key}`)) as value,
     async set(name, value) {
       const key = scrub(`${name}`);
       const added: StateEntries = value === undefined ? [] : [[key, toStorable(value, scrub)]];
-      await storage.update((entries) =>
-        withinQuota([...entries.filter(([other]) => other !== key), ...added]),
-      );
+      await inTurn(async () => {
+        const others = (await read())?.filter(([other]) => other !== key) ?? [];
+        await write(withinQuota([...others, ...added]));
+      });
     },
   };
 }
 
-/** For as long as one task runs. */
-export function storeInMemory(): StateStorage {
+function storeInMemory(): StateStorage {
   let kept: StateEntries = [];
-  return {
-    read: async () => structuredClone(kept),
-    async update(change) {
-      kept = change(kept);
-    },
-  };
+  return { read: async () => structuredClone(kept), write: async (entries) => (kept = entries) };
 }
 
 /** A copy without secrets. What would not come back as it went in is refused. */

@@ -9,7 +9,7 @@ import { getOwnSettings, loadSettings, type Settings } from "../settings/load.js
 import { findDeclaration } from "../settings/ownSettings.js";
 import { createScrubber } from "../settings/scrub.js";
 import { readText } from "../utils/readPrompt.js";
-import { createState, storeInMemory } from "./functionState.js";
+import { createState } from "./functionState.js";
 
 export type TaskOptions = Pick<LoopOptions, "brain" | "adaptation" | "signal" | "onEvent"> & {
   /** `Stop` is added, unless one of them has that name. */
@@ -72,11 +72,11 @@ export async function runTask<Class extends FunctionClass, given extends object 
     if (value !== undefined && !(value > 0))
       throw new UsageError(`The task's ${name} must be a number above 0, not ${value}.`);
   const all = functions.some(({ name }) => name === "Stop") ? functions : [...functions, Stop];
-  const now = async () => new Date();
+  const given = { now: async () => new Date(), ...context };
   const registry = createRegistry(all, {
-    context: ({ signal }) => withAgentParts({ now, ...context, signal }),
+    context: ({ signal }) => withAgentParts({ ...given, signal }),
     notice: rest.onEvent && ((text) => rest.onEvent?.({ type: "notice", text })),
-    ...equipForTask({ functions, settings, given: { now, ...context } }),
+    ...equipForTask({ functions, settings }, given),
   });
   return runLoop({
     ...rest,
@@ -89,15 +89,10 @@ export async function runTask<Class extends FunctionClass, given extends object 
 }
 
 /** What the caller has `given` under the name `settings` or `state` is left as it is. */
-function equipForTask({
-  functions,
-  settings: chosen,
-  given,
-}: Pick<TaskOptions, "functions" | "settings"> & { given: object }): {
-  equip: Equip;
-  scrub(text: string): string;
-} {
-  let settings = chosen;
+function equipForTask(
+  { functions, settings }: Pick<TaskOptions, "functions" | "settings">,
+  given: object,
+) {
   let scrubber = settings && createScrubber(settings);
   const scrub = (text: string) => scrubber?.(text) ?? text;
 
@@ -119,7 +114,7 @@ function equipForTask({
     if (missing) throw needsAgent(missing);
     const parts = {
       ...("settings" in given ? {} : { settings: readSettings(instance) }),
-      ...("state" in given ? {} : { state: createState(storeInMemory(), scrub) }),
+      ...("state" in given ? {} : { state: createState(scrub) }),
     };
     return { parts, problems: [] };
   };

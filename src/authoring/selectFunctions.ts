@@ -36,8 +36,8 @@ export function selectFunctions({ settings, functions }: SelectOptions): Functio
 }
 
 /** The Functions that a brain would be offered. Opens no store and no chain. */
-export function listFunctions(options: SelectOptions): Omit<FunctionSpec, "schema">[] {
-  return sketchRegistry(options).functions.map(({ schema: _, ...spec }) => spec);
+export function listFunctions(options: SelectOptions): FunctionSpec[] {
+  return sketchRegistry(options).functions;
 }
 
 /** Why each Function that lacks a setting is not offered. */

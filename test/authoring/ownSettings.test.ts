@@ -13,7 +13,7 @@ import {
 import { FAMILIES } from "tardigrade-agent/functions";
 import { createTestAgent, scriptedBrain } from "tardigrade-agent/testing";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { createState, storeInMemory } from "../../src/authoring/functionState.js";
+import { createState } from "../../src/authoring/functionState.js";
 import { listFunctions } from "../../src/authoring/selectFunctions.js";
 import { getOwnSettings } from "../../src/settings/load.js";
 import { createScrubber } from "../../src/settings/scrub.js";
@@ -207,7 +207,7 @@ test("state travels with an export, bigints and all", async () => {
 });
 
 test("state refuses what is over its quota or would not come back, and loses nothing", async () => {
-  const state = createState(storeInMemory(), String);
+  const state = createState(String);
   await state.set("a", "x".repeat(40_000));
   await expect(state.set("b", "é".repeat(15_000))).rejects.toThrow(/quota is 65536/);
   for (const value of [new Date(), new Map(), Number.NaN, [() => {}], { $bigint: "x" }])

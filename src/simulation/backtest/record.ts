@@ -1,5 +1,5 @@
 import type { Address } from "viem";
-import { createState, storeInMemory } from "../../authoring/functionState.js";
+import { createState } from "../../authoring/functionState.js";
 import { describeError } from "../../errors.js";
 import { BASE_RATE } from "../../forecasting/baseRate.js";
 import {
@@ -58,7 +58,7 @@ const UNCANNY = { right: 15, wrong: 0.02 };
 
 export function keepRecord(forecaster: Replayable): ReplayRecord {
   const { name, judges } = forecaster;
-  const own = { settings: {}, state: createState(storeInMemory(), String) };
+  const own = { settings: {}, state: createState(String) };
   const said = new Map<Address, PricedForecast>();
   const scored: Scored[] = [];
   const failed = { failures: 0, failure: undefined as string | undefined };
