@@ -2,7 +2,8 @@ import type { Brain } from "../engine/brain.js";
 import type { FunctionClass } from "../engine/function.js";
 import type { Forecaster } from "../forecasting/forecaster.js";
 import type { MeteredForecaster } from "../forecasting/meteredForecaster.js";
-import type { Search } from "../research/searchService.js";
+import type { Search } from "../research/search.js";
+
 /** What an agent thinks with, where the settings alone do not say. */
 export type Extensions = Readonly<{
   /** Loads them at first use, so that someone's own code cannot get in the way of a pause. */

@@ -1,5 +1,5 @@
 import { RefusalError } from "../errors.js";
-import { createSearch, type Search } from "../research/search.js";
+import type { Search } from "../research/search.js";
 import type { Runtime } from "../runtime.js";
 import type { Settings } from "../settings/load.js";
 import type { UsageMeter } from "./meter.js";
@@ -47,17 +47,7 @@ export function toPriceOptions(settings: Settings, model: string): PriceOptions 
   return { model, baseUrl: settings.OPENAI_BASE_URL ?? OPENAI_URL, price };
 }
 
-export function findSearch({
-  TAVILY_API_KEY,
-  TAVILY_URL,
-  SEARXNG_URL,
-}: Settings): Search | undefined {
-  return createSearch({
-    tavilyKey: TAVILY_API_KEY,
-    tavilyUrl: TAVILY_URL,
-    searxngUrl: SEARXNG_URL,
-  });
-}
+export { findSearch } from "../research/search.js";
 
 /** The same search, held to the daily cap and put on the books. */
 export function meteredSearch(

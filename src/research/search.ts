@@ -1,32 +1,127 @@
-import { searchSearxng } from "./searchSearxng.js";
-import type { Search } from "./searchService.js";
-import { CREDIT_COST, searchTavily } from "./searchTavily.js";
+import { z } from "zod";
+import type { Excerpt } from "../context.js";
+import { RefusalError, TardigradeError, TransientError } from "../errors.js";
+import type { Settings } from "../settings/load.js";
+import { scale } from "../utils/amounts.js";
+import { splitLogin } from "../utils/splitLogin.js";
+import { askService, MAX_RESULTS, toLine, toQuery, toResults } from "./searchService.js";
 
-export type { Search };
-
-type SearchOptions = {
-  tavilyKey?: string | undefined;
-  tavilyUrl: string;
-  searxngUrl?: string | undefined;
-  /** Seconds for one query. Default: 20. */
-  timeout?: number | undefined;
+export type Search = {
+  name: string;
+  /** The most that one query costs, in wei. */
+  cost: bigint;
+  /**
+   * Asks once. Throws `TransientError` for what may pass, `RefusalError` for a spent quota.
+   * `news` favours recent reports, which come with dates.
+   */
+  search(
+    query: string,
+    options: { signal?: AbortSignal | undefined; news?: boolean | undefined },
+  ): Promise<{ results: Excerpt[]; cost: bigint }>;
 };
 
-/** The web search that is set up, if any. Given both, it is SearXNG, which costs nothing. */
-export function createSearch(options: SearchOptions): Search | undefined {
-  const { tavilyKey, tavilyUrl, searxngUrl, timeout = 20 } = options;
-  if (searxngUrl) {
-    return {
-      name: "searxng",
-      cost: 0n,
-      search: (query, rest) => searchSearxng(query, { ...rest, url: searxngUrl, timeout }),
-    };
-  }
-  if (!tavilyKey) return undefined;
-  return {
-    name: "tavily",
-    cost: CREDIT_COST,
-    search: (query, rest) =>
-      searchTavily(query, { ...rest, url: tavilyUrl, key: tavilyKey, timeout }),
+/** 0.008 USD, in wei. A basic search takes one credit. The monthly free ones are not counted on. */
+const CREDIT_COST = 8n * 10n ** 15n;
+
+const SearxngReply = z.object({
+  results: z.array(z.unknown()),
+  /** Pairs of an engine and its trouble. */
+  unresponsive_engines: z.array(z.array(z.string())).catch([]),
+});
+const TavilyReply = z.object({
+  results: z.array(z.unknown()),
+  usage: z.object({ credits: z.number().min(0).max(100) }).catch({ credits: 1 }),
+});
+const TavilyComplaint = z.object({ detail: z.object({ error: z.string() }) });
+
+/** The web search that is set up, if any. Given both, it is SearXNG, which costs nothing. `timeout` is in seconds. */
+export function findSearch(settings: Settings, timeout = 20): Search | undefined {
+  const { SEARXNG_URL, TAVILY_URL, TAVILY_API_KEY: key } = settings;
+  if (SEARXNG_URL) return { name: "searxng", cost: 0n, search: searxng(SEARXNG_URL, timeout) };
+  if (!key) return undefined;
+  return { name: "tavily", cost: CREDIT_COST, search: tavily(TAVILY_URL, key, timeout) };
+}
+
+function searxng(base: string, timeout: number): Search["search"] {
+  return async (query, { news, signal }) => {
+    const { url, headers } = splitLogin(toEndpoint(base));
+    // A word that starts with ! or : picks an engine or a language, and !! redirects elsewhere.
+    url.searchParams.set("q", toQuery(toQuery(query).replace(/(^| )[!:]+/g, "$1")));
+    url.searchParams.set("format", "json");
+    if (news) url.searchParams.set("categories", "general,news");
+
+    const init = { headers: { ...headers, accept: "application/json" } };
+    const { status, body } = await askService(url, { service: "SearXNG", init, timeout, signal });
+    const reply = status === 200 ? SearxngReply.safeParse(body).data : undefined;
+    if (!reply) throw toSearxngError(status);
+    const results = toResults(reply.results, "publishedDate");
+    const silent = toLine(reply.unresponsive_engines.map((it) => it.join(": ")).join(", "), 200);
+    // With engines down, finding nothing does not mean that there is nothing to find.
+    if (results.length === 0 && reply.unresponsive_engines.length > 0)
+      throw new TransientError(`SearXNG's engines did not answer (${silent}). Try again later.`);
+    return { results, cost: 0n };
   };
+}
+
+function tavily(base: string, key: string, timeout: number): Search["search"] {
+  return async (query, { news, signal }) => {
+    const url = toEndpoint(base);
+    const init = {
+      method: "POST",
+      headers: { authorization: `Bearer ${key}`, "content-type": "application/json" },
+      body: JSON.stringify({
+        query: toQuery(query),
+        topic: news ? "news" : "general",
+        search_depth: "basic",
+        max_results: MAX_RESULTS,
+        include_usage: true,
+      }),
+    };
+    const { status, body } = await askService(url, { service: "Tavily", init, timeout, signal });
+    const reply = status === 200 ? TavilyReply.safeParse(body).data : undefined;
+    if (!reply) {
+      const said = TavilyComplaint.safeParse(body).data?.detail.error.replaceAll(key, "[key]");
+      throw toTavilyError(status, toLine(said, 200));
+    }
+    const results = toResults(reply.results, "published_date");
+    return { results, cost: scale(CREDIT_COST, reply.usage.credits) };
+  };
+}
+
+/** `/search` under a base URL, which may name it already. */
+function toEndpoint(base: string): URL {
+  const url = new URL(base);
+  url.pathname = url.pathname.replace(/(\/search)?\/*$/, "/search");
+  return url;
+}
+
+function toSearxngError(status: number): Error {
+  if (status === 403)
+    return new TardigradeError(
+      "SearXNG refused to answer in JSON (HTTP 403). Add json to search.formats in its settings.yml.",
+    );
+  if (status === 429)
+    return new RefusalError(
+      "SearXNG's limiter allows only a few API calls an hour (HTTP 429). Set server.limiter to false in its settings.yml.",
+    );
+  if (status >= 500) return new TransientError(`SearXNG failed (HTTP ${status}). Try again later.`);
+  return new TardigradeError(
+    `SearXNG's reply (HTTP ${status}) is not a list of results. Check SEARXNG_URL.`,
+  );
+}
+
+function toTavilyError(status: number, said: string): Error {
+  const reply = said ? `HTTP ${status}: ${said}` : `HTTP ${status}`;
+  if (status === 401)
+    return new TardigradeError(`Tavily refused the key (${reply}). Check TAVILY_API_KEY.`);
+  if (status === 432 || status === 433)
+    return new RefusalError(
+      `Tavily's quota is used up (${reply}). Raise the account's limit, or set SEARXNG_URL.`,
+    );
+  if (status === 429 || status >= 500)
+    return new TransientError(`Tavily is busy (${reply}). Try again later.`);
+  if (status === 400) return new TardigradeError(`Tavily refused the query (${reply}). Reword it.`);
+  return new TardigradeError(
+    `Tavily's reply (${reply}) is not a list of results. Check TAVILY_URL.`,
+  );
 }

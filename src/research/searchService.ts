@@ -5,22 +5,6 @@ import { parseJson } from "../utils/parseJson.js";
 import { proxiedFetch } from "../utils/proxy.js";
 import { readBody } from "../utils/readBody.js";
 
-export type Found = { results: Excerpt[]; cost: bigint };
-
-export type QueryOptions = {
-  signal?: AbortSignal | undefined;
-  /** Favours recent reports, which come with dates. Default: false. */
-  news?: boolean | undefined;
-};
-
-export type Search = {
-  name: string;
-  /** The most that one query costs, in wei. */
-  cost: bigint;
-  /** Asks once. Throws `TransientError` for what may pass, `RefusalError` for a spent quota. */
-  search(query: string, options: QueryOptions): Promise<Found>;
-};
-
 export const MAX_RESULTS = 8;
 /** Tavily refuses a longer one. */
 const MAX_QUERY_LENGTH = 400;
@@ -33,17 +17,10 @@ export function toQuery(query: string): string {
   return text;
 }
 
-/** `/search` under a base URL, which may name it already. */
-export function toEndpoint(base: string): URL {
-  const url = new URL(base);
-  url.pathname = url.pathname.replace(/(\/search)?\/*$/, "/search");
-  return url;
-}
-
 /** One bounded request. `body` is `undefined` unless it is JSON. Errors never quote the URL. */
 export async function askService(
   url: URL,
-  options: { service: string; init: RequestInit; timeout: number } & QueryOptions,
+  options: { service: string; init: RequestInit; timeout: number; signal: AbortSignal | undefined },
 ): Promise<{ status: number; body: unknown; headers: Headers }> {
   const { service, init, timeout, signal } = options;
   const deadline = AbortSignal.timeout(timeout * 1000);

@@ -12,16 +12,11 @@ import { RULES_GROUP } from "../forecasting/rules/rules.js";
 import { getTiming } from "../forecasting/timing.js";
 import { learnTrust } from "../forecasting/trust.js";
 import type { UsageMeter } from "../llm/meter.js";
-import {
-  findSearch,
-  hasModel,
-  meteredModel,
-  meteredSearch,
-  toPriceOptions,
-} from "../llm/models.js";
+import { hasModel, meteredModel, meteredSearch, toPriceOptions } from "../llm/models.js";
 import { watchForecast, watchSearch } from "../llm/outages.js";
 import { findPricing } from "../llm/price.js";
 import { getNotes } from "../memory/forecastNotes.js";
+import { findSearch } from "../research/search.js";
 import type { Runtime } from "../runtime.js";
 import type { Settings } from "../settings/load.js";
 import { HOUR, MINUTE } from "../utils/time.js";

@@ -4,7 +4,7 @@ import { modelForecaster } from "../../src/forecasting/modelForecaster.js";
 import { readEstimate } from "../../src/forecasting/readEstimate.js";
 import { createModel } from "../../src/llm/model.js";
 import { findPricing } from "../../src/llm/price.js";
-import { createSearch } from "../../src/research/search.js";
+import { findSearch } from "../../src/research/search.js";
 import { startSearchServer } from "../research/server.js";
 import { type Reply, startModelServer } from "../support/modelServer.js";
 
@@ -39,7 +39,7 @@ async function setUp(
     getNotes: async () => ({ version: 0, text: "" }),
     model: createModel({ ...options, api: "chat", meter }),
     getPricing: () => findPricing(options),
-    search: createSearch({ tavilyKey: "key", tavilyUrl: web.url }),
+    search: findSearch({ TAVILY_API_KEY: "key", TAVILY_URL: web.url }),
     scrub: (text) => text.replaceAll("hunter2", "[secret]"),
     samples,
     maxContextTokens,

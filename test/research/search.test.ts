@@ -1,18 +1,21 @@
 import { expect, test } from "vitest";
 import { RefusalError, TardigradeError, TransientError } from "../../src/errors.js";
-import { createSearch, type Search } from "../../src/research/search.js";
+import { findSearch, type Search } from "../../src/research/search.js";
+import { parseSettings } from "../../src/settings/load.js";
 import { startSearchServer } from "./server.js";
 
 const KEY = "tvly-marker";
 const page = { title: "Rain", url: "https://news.invalid/a", content: "It rained." };
+const find = (env: Record<string, string>, timeout?: number) =>
+  findSearch(parseSettings(env), timeout);
 const tavily = (url: string, timeout?: number) =>
-  createSearch({ tavilyKey: KEY, tavilyUrl: url, timeout }) as Search;
-const searxng = (url: string) => createSearch({ tavilyUrl: url, searxngUrl: url }) as Search;
+  find({ TAVILY_API_KEY: KEY, TAVILY_URL: url }, timeout) as Search;
+const searxng = (url: string) => find({ TAVILY_URL: url, SEARXNG_URL: url }) as Search;
 
 test("there is no search unless one is set up, and the free one comes first", async () => {
   const { url } = await startSearchServer();
-  expect(createSearch({ tavilyUrl: url })).toBeUndefined();
-  expect(createSearch({ tavilyUrl: url, tavilyKey: KEY, searxngUrl: url })?.name).toBe("searxng");
+  expect(find({ TAVILY_URL: url })).toBeUndefined();
+  expect(find({ TAVILY_URL: url, TAVILY_API_KEY: KEY, SEARXNG_URL: url })?.name).toBe("searxng");
 });
 
 test("Tavily gets a short query, and its results come back clean and costed", async () => {

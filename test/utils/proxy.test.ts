@@ -10,8 +10,8 @@ import { connectRpc } from "../../src/chain/rpc.js";
 import { isSocketUrl } from "../../src/chain/socket.js";
 import { request } from "../../src/operator/alerts/channels.js";
 import { fetchPage } from "../../src/research/fetchPage.js";
-import { requestByProxy } from "../../src/research/requestPage.js";
-import { createSearch } from "../../src/research/search.js";
+import { requestPage } from "../../src/research/requestPage.js";
+import { findSearch } from "../../src/research/search.js";
 import { isLoopback, patientFetch, proxiedFetch, readProxies } from "../../src/utils/proxy.js";
 import { serve, startSite } from "../research/site.js";
 import { createFixture, openMarket } from "../support/agent.js";
@@ -65,7 +65,7 @@ async function startProxy(listener = serve("application/json", '{"results":[]}')
 test("alerts and searches go through the proxy, and HTTPS through a tunnel", async () => {
   const { url, port, asked } = await startProxy();
   await request(`${url}/hook`, { text: "Hello" });
-  await createSearch({ searxngUrl: url, tavilyUrl: url })?.search("rain", {});
+  await findSearch({ SEARXNG_URL: url, TAVILY_URL: url })?.search("rain", {});
   // The site speaks no TLS.
   await expect(proxiedFetch(`https://site.test:${port}`)).rejects.toThrow();
   expect(asked).toEqual([
@@ -159,7 +159,7 @@ test("a page's name must be public before the proxy hears of it", async () => {
 test("a page's tunnel goes to the address that was checked, under the page's own name", async () => {
   const { url, port, asked } = await startProxy(({ headers }, reply) => reply.end(headers.host));
   const signal = AbortSignal.timeout(10_000);
-  const { body } = await requestByProxy(new URL(url), { lookup: toLoopback, signal });
+  const { body } = await requestPage(new URL(url), { lookup: toLoopback, signal });
   expect([await text(body), asked]).toEqual([`site.test:${port}`, [`CONNECT 127.0.0.1:${port}`]]);
 });
 

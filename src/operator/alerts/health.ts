@@ -1,7 +1,8 @@
-import { findSearch, hasModel } from "../../llm/models.js";
+import { hasModel } from "../../llm/models.js";
 import { forecastFailure, searchFailure } from "../../llm/outages.js";
 import { getDiscoveryState } from "../../markets/venue.js";
 import { listFullWakings, type WakingRecord } from "../../memory/history/wakings.js";
+import { findSearch } from "../../research/search.js";
 import type { Runtime } from "../../runtime.js";
 import { getActiveAlerts } from "../../store/alerts.js";
 import { defineOutage } from "../../store/outage.js";
