@@ -130,7 +130,6 @@ function toClass(
     override parameters = z.object(Object.fromEntries(shape));
     override example = example;
     override readonly effect = effect;
-    override scriptable = true;
 
     call(args: unknown, { runSaved }: SavedFunctionContext) {
       return runOnRecord(runtime, version, () => runSaved(version.code, args));

@@ -50,9 +50,8 @@ export abstract class AgentFunction {
   /** Hours of the chain's time between its calls with no model, which take `example`. Default: none. */
   every?: number | undefined;
   /**
-   * Whether the model's code, its timers and questions from a chat may call it. Say `true` only if
-   * it neither reaches the web nor runs up a bill by its own means, which the context cannot refuse.
-   * Default: no, except for a built-in.
+   * Whether the model's code and timers may call it. Say `false` if it reaches the web or runs up a
+   * bill by its own means. Default: yes, unless its class calls `fetch`.
    */
   scriptable?: boolean | undefined;
 

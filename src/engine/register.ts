@@ -1,5 +1,5 @@
 import { describeError, UsageError } from "../errors.js";
-import { type AgentFunction, type Effect, type FunctionClass, isBuiltIn } from "./function.js";
+import type { AgentFunction, Effect, FunctionClass } from "./function.js";
 import { formatCall } from "./parseCall.js";
 import { type Schema, toSchema, validate } from "./schema.js";
 import { toJson } from "./values.js";
@@ -57,12 +57,18 @@ export function register(Class: FunctionClass, equip: Equip): Registered {
     schemas.set(Class, schema);
     const example = formatCall(name, toJson(instance.example) as Record<string, unknown>);
     const spec: FunctionSpec = { name, description, effect, example, schema };
-    if (!(scriptable ?? isBuiltIn(Class))) spec.scriptable = false;
+    if (!(scriptable ?? !callsFetch(Class))) spec.scriptable = false;
     if (every) spec.every = every;
     return { Class, instance, spec, ...equipment };
   } catch (cause) {
     throw new UsageError(`Function ${name} is not usable. ${describeError(cause)}`, { cause });
   }
+}
+
+/** The context cannot refuse what a Function fetches by itself. */
+function callsFetch(Class: unknown): boolean {
+  if (typeof Class !== "function") return false;
+  return /\bfetch\(/.test(String(Class)) || callsFetch(Object.getPrototypeOf(Class));
 }
 
 function checkedSchema({ parameters, example }: AgentFunction): Schema {

@@ -22,7 +22,6 @@ class Tick extends AgentFunction {
 /** Tries all that the context offers and code must not do. */
 class Meddle extends AgentFunction {
   description = "Meddles.";
-  scriptable = true;
   readonly effect = "write";
   async call(_, { memory, forecasts, research, rules, skills, wallet }: Context) {
     const tries = await Promise.allSettled([

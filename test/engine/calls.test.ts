@@ -97,14 +97,6 @@ describe("the registry", () => {
     expect(setUp(Absent).registry.functions.map(({ name }) => name)).not.toContain("Absent");
   });
 
-  test("code may call a user's Function only if that says so, whatever its source shows", () => {
-    class Open extends Sum {
-      scriptable = true;
-    }
-    const { functions } = setUp(Open).registry;
-    expect(functions.filter((it) => it.scriptable !== false)).toMatchObject([{ name: "Open" }]);
-  });
-
   test("abandons a slow read, awaits a slow spend, and tells refusals apart", async () => {
     class Hang extends AgentFunction {
       description = "Never returns.";
