@@ -38,11 +38,10 @@ type NetworkOptions = {
 
 /** A local chain has Gnosis's id and addresses, so `PRIVATE_KEY` must sign nowhere but on Gnosis. */
 export function chooseNetwork(settings: Settings, options: NetworkOptions = {}): ChosenNetwork {
-  if (settings.NETWORK === "gnosis") return liveNetwork(settings, options);
-  if (settings.NETWORK === "paper") return paperNetwork(settings, options);
-  return settings.NETWORK === "fork"
-    ? forkNetwork(settings, options)
-    : localNetwork(settings, options);
+  const { NETWORK } = settings;
+  if (NETWORK === "gnosis") return liveNetwork(settings, options);
+  if (NETWORK === "paper") return paperNetwork(settings, options);
+  return NETWORK === "fork" ? forkNetwork(settings, options) : localNetwork(settings, options);
 }
 
 function liveNetwork(settings: Settings, { notice }: NetworkOptions): ChosenNetwork {
@@ -126,9 +125,7 @@ function forkNetwork(
   { DATA_DIR, AGENT_NAME, RPC_URL, FORK_BLOCK }: Settings,
   { notice = () => {}, savesKey }: NetworkOptions,
 ): ChosenNetwork {
-  const signer = throwawayAccount(join(DATA_DIR, "fork", AGENT_NAME, "throwaway.key"), {
-    savesKey,
-  });
+  const signer = throwawayAccount(join(DATA_DIR, "fork", AGENT_NAME), savesKey);
   return {
     address: signer.address,
     standsStill: true,
@@ -146,7 +143,7 @@ function localNetwork(
   { savesKey }: NetworkOptions,
 ): ChosenNetwork {
   const directory = join(DATA_DIR, "local", AGENT_NAME);
-  const signer = throwawayAccount(join(directory, "throwaway.key"), { savesKey });
+  const signer = throwawayAccount(directory, savesKey);
   const { address } = signer;
   return {
     address,
@@ -156,12 +153,8 @@ function localNetwork(
     getSigner: () => signer,
     async open({ purpose }) {
       const { openLocalWorld } = await import("./local/localWorld.js");
-      const world = await openLocalWorld({
-        directory,
-        address,
-        seed: WORLD_SEED,
-        readOnly: purpose === "read",
-      });
+      const readOnly = purpose === "read";
+      const world = await openLocalWorld({ directory, address, seed: WORLD_SEED, readOnly });
       return closeOnError(world.close, async () => {
         if (purpose === "wake") await world.advance();
         return { rpcUrls: [world.url], travelTo: world.travelTo, close: world.close };
@@ -170,8 +163,9 @@ function localNetwork(
   };
 }
 
-/** The key in `path`, made on first use. It guards play money only. */
-function throwawayAccount(path: string, { savesKey = true }: { savesKey: boolean | undefined }) {
+/** The key in `directory`, made on first use. It guards play money only. */
+function throwawayAccount(directory: string, savesKey = true) {
+  const path = join(directory, "throwaway.key");
   if (!savesKey && !existsSync(path)) return privateKeyToAccount(generatePrivateKey());
   const key = createOnce(path, generatePrivateKey).trim();
   if (/^0x[0-9a-f]{64}$/.test(key)) return privateKeyToAccount(key as Hex);

@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import type { ChainConnection } from "../agent/network.js";
 import { contracts } from "../chain/gnosis.js";
 import { connectRpc } from "../chain/rpc.js";
 import { TransientError } from "../errors.js";
@@ -7,6 +7,7 @@ import type { PastMarket } from "../markets/pastMarket.js";
 import type { Settings } from "../settings/load.js";
 import { openStore } from "../store/store.js";
 import { DAY } from "../utils/time.js";
+import { chooseNetwork } from "./chooseNetwork.js";
 
 /** Each carries on from where the last one failed. */
 const ATTEMPTS = 3;
@@ -33,34 +34,24 @@ export async function readChainHistory(
     network: "gnosis",
     address,
   });
+  let world: ChainConnection | undefined;
   try {
-    const world =
-      settings.NETWORK === "local"
-        ? await (await import("./local/localWorld.js")).openLocalWorld({
-            directory: join(settings.DATA_DIR, "local", settings.AGENT_NAME),
-            address,
-            seed: settings.WORLD_SEED,
-            readOnly: true,
-          })
-        : undefined;
-    try {
-      const rpc = connectRpc({ urls: world ? [world.url] : settings.RPC_URL, signal });
-      const trouble = new Set<string>();
-      const client = { rpc, store, signal, rules: settings, notice: trouble.add.bind(trouble) };
-      const head = await rpc.getHead();
-      for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
-        const isWhole = await fillHistory(client, { head, days, seconds: Infinity, onProgress });
-        signal?.throwIfAborted();
-        if (isWhole) return await listHistory(store, { since: head.time - days * DAY });
-      }
-      throw new TransientError(
-        `The last ${days} days could not be read whole. Ask for fewer with --days, or use another RPC_URL.`,
-        { details: [...trouble] },
-      );
-    } finally {
-      await world?.close();
+    if (settings.NETWORK === "local")
+      world = await chooseNetwork(settings, { savesKey: false }).open({ purpose: "read", store });
+    const rpc = connectRpc({ urls: world?.rpcUrls ?? settings.RPC_URL, signal });
+    const trouble = new Set<string>();
+    const client = { rpc, store, signal, rules: settings, notice: trouble.add.bind(trouble) };
+    const head = await rpc.getHead();
+    for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
+      const isWhole = await fillHistory(client, { head, days, seconds: Infinity, onProgress });
+      signal?.throwIfAborted();
+      if (isWhole) return await listHistory(store, { since: head.time - days * DAY });
     }
+    throw new TransientError(
+      `The last ${days} days could not be read whole. Ask for fewer with --days, or use another RPC_URL.`,
+      { details: [...trouble] },
+    );
   } finally {
-    await store.close();
+    await Promise.all([world?.close(), store.close()]);
   }
 }

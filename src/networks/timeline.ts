@@ -3,7 +3,7 @@ import { inChunks } from "../utils/inChunks.js";
 import type { ChainClient } from "./devchain/chainClient.js";
 import { now } from "./devchain/clock.js";
 import type { LocalMarket, PlanOptions } from "./devchain/createMarket.js";
-import type { Due, Miner, PlannedAnswer } from "./devchain/miner.js";
+import { createMiner, type Due, type Miner, type PlannedAnswer } from "./devchain/miner.js";
 
 /** A market that appears at `asOf`. Nothing of its `outcome` reaches the chain before `resolvedAt`. */
 export type PlannedMarket = PlanOptions &
@@ -26,7 +26,7 @@ const MARKETS_A_BLOCK = 50;
 
 /** `markets` come in order of time. `answers` are for markets that the chain has already. */
 export function createTimeline<market extends PlannedMarket>(
-  { client, mine }: { client: ChainClient; mine: Miner },
+  { client, mine = createMiner(client) }: { client: ChainClient; mine?: Miner },
   plan: { markets?: readonly market[]; answers?: readonly PlannedAnswer[] | undefined },
 ): Timeline<market> {
   const opened: Timeline<market>["opened"] = new Map();

@@ -54,8 +54,7 @@ test("skipped blocks keep the chain's pace, which can change", async () => {
   const own = await startRoughChain({ blockSeconds: 2 });
   onTestFinished(own.stop);
   await own.skip(600);
-  own.setBlockSeconds(1);
-  await own.skip(600);
+  await own.skip(600, { blockSeconds: 1 });
   await own.skip(600, { blockSeconds: 5 });
   const lengths = own.gaps.slice(-3).map(({ after, until }) => until - Number(after.number) + 1);
   expect(lengths).toEqual([300, 600, 120]);
@@ -96,7 +95,7 @@ test("the seed picks which calls are a block behind", async () => {
 });
 
 test("it refuses large batches, and too many calls in either manner", async () => {
-  const url = await serve(chain.directUrl, { callsPerSecond: 2, maxBatch: 2 });
+  const url = await serve(chain.client.transport.url, { callsPerSecond: 2, maxBatch: 2 });
   const call = { id: 1, method: "eth_chainId" };
   expect(await (await post(url, [call, call, call])).text()).toMatch(/batch too large/);
   const replies = await Promise.all(Array.from({ length: 12 }, () => post(url, call)));

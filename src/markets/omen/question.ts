@@ -1,4 +1,4 @@
-import { type Address, encodePacked, type Hash, type Hex, keccak256 } from "viem";
+import { encodePacked, type Hash, type Hex, keccak256 } from "viem";
 import { contracts } from "../../chain/gnosis.js";
 import { parseJson } from "../../utils/parseJson.js";
 
@@ -31,33 +31,12 @@ function unescapeJson(text: string): string {
   return String(parseJson(`"${text}"`) ?? text.replaceAll('\\"', '"'));
 }
 
-/** Realitio's id for a question. */
-export function getQuestionId(
-  asked: Parameters<typeof getContentHash>[0] & {
-    arbitrator: Address;
-    timeout: number;
-    asker: Address;
-    nonce: bigint;
-  },
-): Hash {
-  const { arbitrator, timeout, asker, nonce } = asked;
-  return keccak256(
-    encodePacked(
-      ["bytes32", "address", "uint32", "address", "uint256"],
-      [getContentHash(asked), arbitrator, timeout, asker, nonce],
-    ),
-  );
-}
-
-export function getContentHash({
-  templateId,
-  openingTs,
-  question,
-}: {
+export function getContentHash(asked: {
   templateId: bigint;
   openingTs: number;
   question: string;
 }): Hash {
+  const { templateId, openingTs, question } = asked;
   return keccak256(
     encodePacked(["uint256", "uint32", "string"], [templateId, openingTs, question]),
   );

@@ -6,40 +6,27 @@ import { TardigradeError } from "../../errors.js";
 import { packagePath } from "../../utils/paths.js";
 
 type Published = Record<
-  "conditionalTokens" | "factory" | "wxdai" | "realitio" | "multicall3" | SafeContract,
+  "conditionalTokens" | "factory" | "wxdai" | "realitio" | "multicall3" | "safe" | "safeFactory",
   Hex
 >;
-type SafeContract = "safe" | "safeFactory";
+type StandIns = Record<"oracle" | "sdai" | "sdaiAdapter" | "allowanceModule", Hex>;
 
 const require = createRequire(import.meta.url);
 const readJson = (path: string | URL) => JSON.parse(readFileSync(path, "utf8"));
 
-/** The creation code of everything on a local chain, keyed like `contracts` in gnosis.ts. */
-export function readBytecode(): Omit<Published, SafeContract> &
-  Record<"oracle" | "sdai" | "sdaiAdapter", Hex> {
-  const { safe, safeFactory, ...published } = readPublished();
+/** The creation code of everything on a local chain. Omen's is keyed like `contracts` in gnosis.ts. */
+export function readBytecode(): Published & StandIns {
+  // Only compiled code finds this file, so the sources never run on a stale build's.
+  const built = new URL("../../../bytecode.json", import.meta.url);
+  const standIn = (name: string): Hex =>
+    readJson(packagePath("contracts", `${name}.json`)).bytecode;
   return {
-    ...published,
+    ...(existsSync(built) ? (readJson(built) as Published) : readBytecodeFromPackages()),
     oracle: standIn("OracleProxy"),
     sdai: standIn("SavingsVault"),
     sdaiAdapter: standIn("SavingsAdapter"),
+    allowanceModule: standIn("AllowanceModule"),
   };
-}
-
-/** The creation code of what a Safe with a spending limit needs. */
-export function readSafeBytecode(): Record<SafeContract | "allowanceModule", Hex> {
-  const { safe, safeFactory } = readPublished();
-  return { safe, safeFactory, allowanceModule: standIn("AllowanceModule") };
-}
-
-function standIn(name: string): Hex {
-  return readJson(packagePath("contracts", `${name}.json`)).bytecode;
-}
-
-function readPublished(): Published {
-  // Only compiled code finds this file, so the sources never run on a stale build's.
-  const built = new URL("../../../bytecode.json", import.meta.url);
-  return existsSync(built) ? readJson(built) : readBytecodeFromPackages();
 }
 
 /** Other people's contracts, from their packages. Only a checkout has those. */

@@ -58,12 +58,13 @@ export async function fund(client: ChainClient, address: Address, wei: bigint): 
   await cheat(client, "anvil_addBalance", address, numberToHex(wei));
 }
 
-type ImpersonatedCall = { from: Address; to: Address; value?: bigint };
+/** A transaction in anyone's name. */
+export type PlannedCall = { from: Address; to: Address; data?: Hex; value?: bigint };
 
-/** Mines a transaction in anyone's name, giving them its value and gas. Throws if it reverts. */
+/** Mines a call, giving its sender the value and gas. Throws if it reverts. */
 export async function sendAs(
   client: ChainClient,
-  { from, to, data, value = 0n }: ImpersonatedCall & { data?: Hex },
+  { from, to, data, value = 0n }: PlannedCall,
 ): Promise<TransactionReceipt> {
   await Promise.all([
     client.impersonateAccount({ address: from }),
@@ -84,10 +85,8 @@ export async function sendAs(
 /** `sendAs` for a contract's function. */
 export function writeAs<const abi extends Abi, name extends ContractFunctionName<abi>>(
   client: ChainClient,
-  call: ImpersonatedCall & EncodeFunctionDataParameters<abi, name>,
+  call: Omit<PlannedCall, "data"> & EncodeFunctionDataParameters<abi, name>,
 ): Promise<TransactionReceipt> {
-  return sendAs(client, {
-    ...call,
-    data: encodeFunctionData(call as EncodeFunctionDataParameters),
-  });
+  const data = encodeFunctionData(call as EncodeFunctionDataParameters);
+  return sendAs(client, { ...call, data });
 }

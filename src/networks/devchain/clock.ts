@@ -23,9 +23,3 @@ export async function travelTo(client: ChainClient, time: number): Promise<void>
   }
   if (time > (await now(client))) await cheat(client, "evm_mine", Math.ceil(time));
 }
-
-/** Mines a block `seconds` after the latest. */
-export async function travel(client: ChainClient, seconds: number): Promise<void> {
-  if (seconds < 0) throw new UsageError("Chain time cannot go back. Revert to a snapshot instead.");
-  await travelTo(client, (await now(client)) + seconds);
-}

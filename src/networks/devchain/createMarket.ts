@@ -9,10 +9,10 @@ import {
 import { conditionalTokensAbi, factoryAbi, realitioAbi } from "../../chain/abis.js";
 import { arbitrators, contracts, creators } from "../../chain/gnosis.js";
 import { TardigradeError, UsageError } from "../../errors.js";
-import { getQuestionId } from "../../markets/omen/question.js";
+import { getContentHash } from "../../markets/omen/question.js";
 import { max, ONE, scale } from "../../utils/amounts.js";
 import { DAY } from "../../utils/time.js";
-import { type ChainClient, sendAs } from "./chainClient.js";
+import { type ChainClient, type PlannedCall, sendAs } from "./chainClient.js";
 import { provideCollateral } from "./provideCollateral.js";
 
 export type MarketOptions = (
@@ -70,8 +70,6 @@ export type PlanOptions = MarketOptions & {
   reserves?: readonly bigint[];
 };
 
-export type PlannedCall = { from: Address; to: Address; data: Hex };
-
 /** A market's ids, and the three calls that open it. `funds` is the collateral that the last one takes. */
 export function planMarket(options: PlanOptions): {
   market: Omit<LocalMarket, "address">;
@@ -93,20 +91,17 @@ export function planMarket(options: PlanOptions): {
     nonce = 0n,
   } = options;
   const templateId = BigInt(options.templateId ?? 2);
-  const question =
-    "question" in options ? options.question : encodeQuestion({ ...options, outcomes, templateId });
+  const question = encodeQuestion(options, { outcomes, templateId });
   const { funds, hint } = planPool({ ...options, outcomes });
   const slots = BigInt(outcomes.length);
 
-  const questionId = getQuestionId({
-    templateId,
-    openingTs: closesAt,
-    question,
-    arbitrator,
-    timeout,
-    asker,
-    nonce,
-  });
+  const contentHash = getContentHash({ templateId, openingTs: closesAt, question });
+  const questionId = keccak256(
+    encodePacked(
+      ["bytes32", "address", "uint32", "address", "uint256"],
+      [contentHash, arbitrator, timeout, asker, nonce],
+    ),
+  );
   const conditionId = keccak256(
     encodePacked(["address", "bytes32", "uint256"], [oracle, questionId, slots]),
   );
@@ -163,13 +158,8 @@ export async function createMarket(
 ): Promise<LocalMarket> {
   const { market, funds, ask, prepare, create } = planMarket(options);
   const { questionId, conditionId, creator, collateral } = market;
-  const { realitio, conditionalTokens, factory } = contracts;
-  await provideCollateral(client, {
-    token: collateral,
-    owner: creator,
-    spender: factory,
-    amount: funds,
-  });
+  const { realitio, conditionalTokens, factory: spender } = contracts;
+  await provideCollateral(client, { token: collateral, owner: creator, spender, amount: funds });
   const [saltNonce, [asked, prepared]] = await Promise.all([
     options.saltNonce ?? client.getTransactionCount({ address: creator }),
     client.multicall({
@@ -191,11 +181,7 @@ export async function createMarket(
   if (!prepared) await sendAs(client, prepare);
   const { logs } = await sendAs(client, create(saltNonce));
 
-  const [creation] = parseEventLogs({
-    abi: factoryAbi,
-    logs,
-    eventName: "FixedProductMarketMakerCreation",
-  });
+  const [creation] = parseEventLogs({ abi: factoryAbi, logs });
   if (!creation) throw new TardigradeError("Omen's factory is not on this chain.");
   return { address: creation.args.fixedProductMarketMaker, ...market };
 }
@@ -206,13 +192,12 @@ export function outcomeIndex(outcomes: readonly string[], outcome: "yes" | "no")
   return labelled >= 0 ? labelled : ["yes", "no"].indexOf(outcome);
 }
 
-function encodeQuestion(fields: {
-  title: string;
-  outcomes: readonly string[];
-  templateId: bigint;
-  category?: string;
-}): string {
-  const { title, outcomes, templateId, category = "fiction" } = fields;
+function encodeQuestion(
+  options: MarketOptions,
+  { outcomes, templateId }: Pick<LocalMarket, "outcomes" | "templateId">,
+): string {
+  if ("question" in options) return options.question;
+  const { title, category = "fiction" } = options;
   const inner = (value: unknown) => JSON.stringify(value).slice(1, -1);
   const listsOutcomes = templateId === 2n || templateId === 3n;
   return [title, ...(listsOutcomes ? [outcomes] : []), category, "en_US"].map(inner).join("␟");

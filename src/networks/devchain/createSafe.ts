@@ -9,13 +9,13 @@ import {
   zeroAddress,
   zeroHash,
 } from "viem";
-import { sdaiAdapterAbi } from "../../chain/abis.js";
 import { contracts } from "../../chain/gnosis.js";
 import { ALLOWANCE_MODULES, allowanceModuleAbi, safeAbi } from "../../chain/safe.js";
 import { DAY, MINUTE } from "../../utils/time.js";
-import { readSafeBytecode } from "./bytecode.js";
+import { readBytecode } from "./bytecode.js";
 import { type ChainClient, sendAs, writeAs } from "./chainClient.js";
 import { install } from "./installContracts.js";
+import { depositSavings } from "./provideCollateral.js";
 
 /** SafeL2 1.4.1 and its proxy factory, at their addresses on Gnosis Chain. */
 const SINGLETON: Address = "0x29fcB43b46531BcA003ddC8FCB67FFE91900C762";
@@ -51,7 +51,7 @@ export async function createSafe(
   { owner = OWNER }: { owner?: Address } = {},
 ): Promise<LocalSafe> {
   if (!(await client.getCode({ address: FACTORY }))) {
-    const { safe, safeFactory, allowanceModule } = readSafeBytecode();
+    const { safe, safeFactory, allowanceModule } = readBytecode();
     await install(client, SINGLETON, safe);
     await install(client, FACTORY, safeFactory);
     for (const module of ALLOWANCE_MODULES) await install(client, module, allowanceModule);
@@ -78,16 +78,7 @@ export async function createSafe(
   return {
     address,
     execute,
-    async deposit(value) {
-      await writeAs(client, {
-        from: owner,
-        to: contracts.sdaiAdapter,
-        value,
-        abi: sdaiAdapterAbi,
-        functionName: "depositXDAI",
-        args: [address],
-      });
-    },
+    deposit: (value) => depositSavings(client, { from: owner, receiver: address, value }),
     async setLimit({ delegate, shares, period = DAY, module = ALLOWANCE_MODULES[0] }) {
       if (!enabled.has(module))
         await execute(
@@ -107,15 +98,8 @@ export async function createSafe(
 }
 
 /** What `owner` sends a Safe to have it make a call. An owner who sends it signs by naming themselves. */
-export function encodeOwnerCall({
-  owner,
-  to,
-  data,
-}: {
-  owner: Address;
-  to: Address;
-  data: Hex;
-}): Hex {
+export function encodeOwnerCall(call: { owner: Address; to: Address; data: Hex }): Hex {
+  const { owner, to, data } = call;
   const signature = concat([pad(owner), zeroHash, "0x01"]);
   return encodeFunctionData({
     abi,

@@ -11,9 +11,9 @@ const INTEREST_FUND = 10n ** 9n * ONE;
 
 /** Puts Omen, its tokens and Multicall3 on an empty chain, at their addresses on Gnosis. */
 export async function installContracts(client: ChainClient): Promise<void> {
-  for (const [name, bytecode] of Object.entries(readBytecode())) {
-    await install(client, contracts[name as keyof typeof contracts], bytecode);
-  }
+  const { safe, safeFactory, allowanceModule, ...omen } = readBytecode();
+  for (const [name, bytecode] of Object.entries(omen))
+    await install(client, contracts[name as keyof typeof omen], bytecode);
 
   // WETH9 keeps its name and symbol in its first two slots.
   for (const [index, text] of ["Wrapped XDAI", "WXDAI"].entries()) {
@@ -24,14 +24,10 @@ export async function installContracts(client: ChainClient): Promise<void> {
     await client.setStorageAt({ address: contracts.wxdai, index, value });
   }
 
-  await sendAs(client, { from: DEPLOYER, to: contracts.wxdai, value: INTEREST_FUND });
-  await writeAs(client, {
-    from: DEPLOYER,
-    to: contracts.wxdai,
-    abi: erc20Abi,
-    functionName: "transfer",
-    args: [contracts.sdai, INTEREST_FUND],
-  });
+  const call = { from: DEPLOYER, to: contracts.wxdai };
+  await sendAs(client, { ...call, value: INTEREST_FUND });
+  const args = [contracts.sdai, INTEREST_FUND] as const;
+  await writeAs(client, { ...call, abi: erc20Abi, functionName: "transfer", args });
 }
 
 /**

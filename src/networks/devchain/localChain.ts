@@ -1,19 +1,29 @@
-import type { Address, Hex } from "viem";
-import { TardigradeError } from "../../errors.js";
+import { type Address, erc20Abi, type Hex } from "viem";
+import { marketAbi } from "../../chain/abis.js";
+import type { Outcome } from "../../context.js";
+import { TardigradeError, UsageError } from "../../errors.js";
 import { closeOnError } from "../../utils/closeOnError.js";
 import { type Anvil, type AnvilOptions, startAnvil } from "./anvil.js";
-import { type ChainClient, cheat, createChainClient, fund } from "./chainClient.js";
-import { detachClock, now, travel, travelTo, wallTime } from "./clock.js";
-import { createMarket, type LocalMarket, type MarketOptions } from "./createMarket.js";
-import { installContracts } from "./installContracts.js";
 import {
-  answer,
-  finalize,
-  type OracleAnswer,
-  removeFunding,
-  type StrangerTrade,
-  trade,
-} from "./marketActions.js";
+  type ChainClient,
+  cheat,
+  createChainClient,
+  fund,
+  sendAs,
+  writeAs,
+} from "./chainClient.js";
+import { detachClock, now, travelTo, wallTime } from "./clock.js";
+import {
+  createMarket,
+  type LocalMarket,
+  type MarketOptions,
+  outcomeIndex,
+} from "./createMarket.js";
+import { installContracts } from "./installContracts.js";
+import { answer, type OracleAnswer, planDrain } from "./marketActions.js";
+import { provideCollateral } from "./provideCollateral.js";
+
+const STRANGER: Address = "0x000000000000000000000000000000000000de03";
 
 /** An anvil with Omen on it. Times are in seconds and amounts in wei. */
 export type LocalChain = Anvil & {
@@ -33,8 +43,8 @@ export type LocalChain = Anvil & {
   answer(market: LocalMarket, result: OracleAnswer, options?: { bond?: bigint }): Promise<void>;
   /** Answers, and travels until the answer is final. Does not resolve the condition. */
   finalize(market: LocalMarket, result: OracleAnswer): Promise<void>;
-  /** A stranger buys. */
-  trade(market: LocalMarket, order: StrangerTrade): Promise<void>;
+  /** A stranger buys, for `amount` of collateral with the fee. */
+  trade(market: LocalMarket, order: { outcome: Outcome; amount: bigint }): Promise<void>;
   /** The creator empties the pool. */
   removeFunding(market: LocalMarket): Promise<void>;
 };
@@ -65,12 +75,18 @@ export function connectChain(
   anvil: Anvil,
   client: ChainClient = createChainClient(anvil.url),
 ): LocalChain {
+  async function travel(seconds: number): Promise<void> {
+    if (seconds < 0)
+      throw new UsageError("Chain time cannot go back. Revert to a snapshot instead.");
+    await travelTo(client, (await now(client)) + seconds);
+  }
+
   return {
     ...anvil,
     client,
     fund: (address, wei) => fund(client, address, wei),
     now: () => now(client),
-    travel: (seconds) => travel(client, seconds),
+    travel,
     travelTo: (time) => travelTo(client, time),
     snapshot: () => client.snapshot(),
     async revert(id) {
@@ -79,8 +95,23 @@ export function connectChain(
     },
     createMarket: (options) => createMarket(client, options),
     answer: (market, result, options) => answer(client, market, result, options),
-    finalize: (market, result) => finalize(client, market, result),
-    trade: (market, order) => trade(client, market, order),
-    removeFunding: (market) => removeFunding(client, market),
+    async finalize(market, result) {
+      await answer(client, market, result);
+      await travel(market.timeout + 1);
+    },
+    async trade({ address: to, collateral: token, outcomes }, { outcome, amount }) {
+      await provideCollateral(client, { token, owner: STRANGER, spender: to, amount });
+      const args = [amount, BigInt(outcomeIndex(outcomes, outcome)), 0n] as const;
+      await writeAs(client, { from: STRANGER, to, abi: marketAbi, functionName: "buy", args });
+    },
+    async removeFunding(market) {
+      const balanceOf = {
+        address: market.address,
+        abi: erc20Abi,
+        functionName: "balanceOf",
+      } as const;
+      const shares = await client.readContract({ ...balanceOf, args: [market.creator] });
+      await sendAs(client, planDrain(market, shares));
+    },
   };
 }

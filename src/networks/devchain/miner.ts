@@ -1,27 +1,19 @@
 import {
   type Address,
-  encodeFunctionData,
-  type Hex,
   numberToHex,
   parseEventLogs,
   type RpcLog,
   type RpcTransactionReceipt,
 } from "viem";
-import { factoryAbi, marketAbi, realitioAbi } from "../../chain/abis.js";
+import { factoryAbi } from "../../chain/abis.js";
 import { createEndpoint } from "../../chain/endpoint.js";
 import { contracts } from "../../chain/gnosis.js";
 import { TardigradeError } from "../../errors.js";
 import { ONE } from "../../utils/amounts.js";
-import { type ChainClient, fund } from "./chainClient.js";
+import { type ChainClient, fund, type PlannedCall, sendAs } from "./chainClient.js";
 import { now, travelTo } from "./clock.js";
-import {
-  createMarket,
-  type LocalMarket,
-  type PlannedCall,
-  type PlanOptions,
-  planMarket,
-} from "./createMarket.js";
-import { answerFirst, encodeAnswer, removeFunding } from "./marketActions.js";
+import { createMarket, type LocalMarket, type PlanOptions, planMarket } from "./createMarket.js";
+import { answerFirst, planAnswer, planDrain } from "./marketActions.js";
 import { provideCollateral } from "./provideCollateral.js";
 
 /** A market that is on chain, and the answer in store for it, which may be given at `answerAt`. */
@@ -46,8 +38,6 @@ export type Miner = <market extends PlanOptions & { asOf: number }>(
 /** Asks and answers the questions of every market that a batch miner opens. */
 export const WORLD: Address = "0x0000000000000000000000000000000000000104";
 
-type PaidCall = PlannedCall & { value?: Hex };
-
 const CALL_GAS = numberToHex(3_000_000);
 
 /** Mines each transaction alone, at its own time, and gives way to whoever else uses the chain. */
@@ -57,7 +47,7 @@ export function createMiner(client: ChainClient): Miner {
       await travelTo(client, answer.answerAt);
       await answerFirst(client, answer, answer.outcome);
     }
-    for (const drain of drains) await removeFunding(client, drain);
+    for (const drain of drains) await sendAs(client, planEmptying(drain));
     const opened: typeof drains = [];
     for (const market of markets) {
       await travelTo(client, market.asOf);
@@ -93,16 +83,17 @@ export async function createBatchMiner(
     nonces.set(owner, await client.getTransactionCount({ address: owner }));
   }
 
-  async function mineBlock(calls: readonly PaidCall[], time: number): Promise<RpcLog[]> {
+  async function mineBlock(calls: readonly PlannedCall[], time: number): Promise<RpcLog[]> {
     if (calls.length === 0) return ask("evm_mine", time).then(() => []);
     await ask("evm_setAutomine", false);
-    const sends = calls.map(({ from, ...call }) => {
+    const sends = calls.map(({ from, to, data, value = 0n }) => {
       const nonce = nonces.get(from) ?? 0;
       nonces.set(from, nonce + 1);
       // Anvil mines the higher fee first, and a pool needs the condition that `WORLD` prepares.
       const maxFeePerGas = numberToHex(from === WORLD ? 10n ** 12n : 10n ** 11n);
       const fees = { gas: CALL_GAS, maxFeePerGas, maxPriorityFeePerGas: "0x1" };
-      return ask("eth_sendTransaction", { ...call, ...fees, from, nonce: numberToHex(nonce) });
+      const amounts = { value: numberToHex(value), nonce: numberToHex(nonce) };
+      return ask("eth_sendTransaction", { from, to, data, ...amounts, ...fees });
     });
     await Promise.all(sends);
     await ask("evm_mine", time);
@@ -121,8 +112,8 @@ export async function createBatchMiner(
   return async ({ answers, drains, markets }, time) => {
     const plans = markets.map((row) => ({ row, ...planMarket({ ...row, asker: WORLD }) }));
     const calls = [
-      ...answers.map(planAnswer),
-      ...drains.map(planDrain),
+      ...answers.map((it) => ({ ...planAnswer(it, it.outcome), from: WORLD })),
+      ...drains.map(planEmptying),
       ...plans.flatMap((it) => [it.ask, it.prepare, it.create(it.row.saltNonce ?? 0)]),
     ];
     const logs = await mineBlock(calls, Math.max(time, (await now(client)) + 1));
@@ -134,15 +125,7 @@ export async function createBatchMiner(
   };
 }
 
-function planAnswer(answer: PlannedAnswer): PaidCall {
-  const args = [answer.questionId, encodeAnswer(answer, answer.outcome), 0n] as const;
-  const data = encodeFunctionData({ abi: realitioAbi, functionName: "submitAnswer", args });
-  return { from: WORLD, to: contracts.realitio, value: "0x1", data };
-}
-
 /** A pool's first funder gets one share for each wei. */
-function planDrain(market: PlanOptions & LocalMarket): PlannedCall {
-  const args = [planMarket(market).funds] as const;
-  const data = encodeFunctionData({ abi: marketAbi, functionName: "removeFunding", args });
-  return { from: market.creator, to: market.address, data };
+function planEmptying(market: PlanOptions & LocalMarket): PlannedCall {
+  return planDrain(market, planMarket(market).funds);
 }

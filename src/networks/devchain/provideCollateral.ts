@@ -21,33 +21,27 @@ export async function provideCollateral(
 
   // A large supply spares the next hundred markets or trades a transaction each.
   if (balance < amount) await supply(client, { token, owner, amount: amount * 100n });
-  if (allowance < amount) {
-    await writeAs(client, {
-      from: owner,
-      to: token,
-      abi: erc20Abi,
-      functionName: "approve",
-      args: [spender, maxUint256],
-    });
-  }
+  if (allowance >= amount) return;
+  const args = [spender, maxUint256] as const;
+  await writeAs(client, { from: owner, to: token, abi: erc20Abi, functionName: "approve", args });
 }
 
 function supply(
   client: ChainClient,
   { token, owner, amount }: Omit<CollateralOptions, "spender">,
 ): Promise<unknown> {
-  if (isAddressEqual(token, contracts.wxdai)) {
+  if (isAddressEqual(token, contracts.wxdai))
     return sendAs(client, { from: owner, to: token, value: amount });
-  }
-  if (isAddressEqual(token, contracts.sdai)) {
-    return writeAs(client, {
-      from: owner,
-      to: contracts.sdaiAdapter,
-      value: amount,
-      abi: sdaiAdapterAbi,
-      functionName: "depositXDAI",
-      args: [owner],
-    });
-  }
+  if (isAddressEqual(token, contracts.sdai))
+    return depositSavings(client, { from: owner, receiver: owner, value: amount });
   return cheat(client, "anvil_dealERC20", owner, token, numberToHex(amount));
+}
+
+/** `from` pays `value` in xDAI, for which `receiver` gets sDAI. */
+export async function depositSavings(
+  client: ChainClient,
+  { from, receiver, value }: { from: Address; receiver: Address; value: bigint },
+): Promise<void> {
+  const call = { from, to: contracts.sdaiAdapter, value, abi: sdaiAdapterAbi };
+  await writeAs(client, { ...call, functionName: "depositXDAI", args: [receiver] });
 }

@@ -27,27 +27,21 @@ export type RoughRpcOptions = {
 /** How many of the newest blocks have their state, as on a node that is not an archive. */
 export const STATE_BLOCKS = 128;
 
-export type RoughNode = {
+/** `screen` and `answer` are what is served at `url`, for a server with faults of its own. */
+export type RoughRpc = {
+  url: string;
+  stop(): void;
   screen(calls: number): Rejection | undefined;
   answer(request: RpcRequest): Promise<RpcReply>;
 };
 
-/** Only the RPC's faults, in front of any anvil. */
-export function serveRoughRpc(
-  target: string,
-  options: RoughRpcOptions,
-): ReturnType<typeof serveRpc> {
-  const { answer, screen } = createRoughNode(target, options);
-  return serveRpc(answer, { screen });
-}
-
 /** Answers for the anvil at `target` as a public RPC would, in geth's words. Cheat methods pass. */
-export function createRoughNode(
+export async function serveRoughRpc(
   target: string,
-  options: RoughRpcOptions & { gaps?: readonly Gap[] },
-): RoughNode {
+  options: RoughRpcOptions & { gaps?: readonly Gap[]; port?: number | undefined },
+): Promise<RoughRpc> {
   const { seed = 1, behindShare = 0.25, callsPerSecond = 25, maxBatch = 10 } = options;
-  const { maxLogBlocks = 1_000, gaps = [] } = options;
+  const { maxLogBlocks = 1_000, gaps = [], port } = options;
   const [lag, manner] = [seededRandom("behind", seed), seededRandom("refusal", seed)];
   const second = { began: 0, calls: 0 };
 
@@ -123,5 +117,5 @@ export function createRoughNode(
     return Number(found?.blockNumber ?? found?.number) > head ? { result: null } : reply;
   }
 
-  return { screen, answer };
+  return { ...(await serveRpc(answer, { port, screen })), screen, answer };
 }

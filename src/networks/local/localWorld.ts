@@ -3,7 +3,7 @@ import { ONE } from "../../utils/amounts.js";
 import { closeOnError } from "../../utils/closeOnError.js";
 import { DAY, HOUR } from "../../utils/time.js";
 import { type LocalChain, startLocalChain } from "../devchain/localChain.js";
-import { createBatchMiner, createMiner } from "../devchain/miner.js";
+import { createBatchMiner } from "../devchain/miner.js";
 import { forwardRpc } from "../devchain/serveRpc.js";
 import {
   awaitMined,
@@ -111,13 +111,13 @@ async function playPast(chain: LocalChain, seed: Seed): Promise<void> {
 }
 
 /** Answers the markets that have closed by the morning of `day`, and opens that day's. */
-async function playDay({ client }: LocalChain, calendar: Calendar): Promise<Calendar> {
+async function playDay(chain: LocalChain, calendar: Calendar): Promise<Calendar> {
   const { seed, genesis, day, unanswered: answers } = calendar;
   const time = morningOf(day);
   const markets = planMarkets({ seed, time, ...indexesOf(day) });
   // Without a past to learn them from, a world has no patterns.
   if (genesis < FIRST_MORNING) markets.push(...planPlanted(seed, day));
-  const timeline = createTimeline({ client, mine: createMiner(client) }, { markets, answers });
+  const timeline = createTimeline(chain, { markets, answers });
   await timeline.advanceTo(time);
   return { ...calendar, unanswered: timeline.listUnanswered() };
 }

@@ -19,14 +19,12 @@ import { wallTime } from "../devchain/clock.js";
 import type { LocalMarket } from "../devchain/createMarket.js";
 import { keepTicking } from "../devchain/keepTicking.js";
 import { connectChain, type LocalChain, startLocalChain } from "../devchain/localChain.js";
-import { createMiner } from "../devchain/miner.js";
 import {
-  createRoughNode,
-  type RoughNode,
+  type RoughRpc,
   type RoughRpcOptions,
   STATE_BLOCKS,
+  serveRoughRpc,
 } from "../devchain/roughRpc.js";
-import { serveRpc } from "../devchain/serveRpc.js";
 import { type Gap, skipBlocks } from "../devchain/skipBlocks.js";
 import { createTimeline, type PlannedMarket } from "../timeline.js";
 import { planMarkets } from "./generateMarket.js";
@@ -45,19 +43,15 @@ export type RoughOptions = RoughRpcOptions & {
 
 /** `url` is the rough RPC. The controls go straight to anvil, and are mined at once. */
 export type RoughChain = LocalChain & {
-  directUrl: string;
   /** Those that it opened itself, oldest first. */
   markets: (PlannedMarket & LocalMarket)[];
   /** As `travel`, with blocks at the chain's pace or at another, so that older state is forgotten. */
   skip(seconds: number, options?: Pick<RoughOptions, "blockSeconds">): Promise<void>;
-  /** Changes the pace from now on, as a hard fork would. */
-  setBlockSeconds(seconds: number): void;
   /** The blocks that were skipped. */
   gaps: readonly Gap[];
   /** Mines the next block now, with its strangers' trades. */
   mineBlock(): Promise<void>;
-  /** What answers at `url`, for a server with faults of its own. */
-  node: RoughNode;
+  node: RoughRpc;
 };
 
 const DEFAULT_BLOCK_SECONDS = 5;
@@ -69,8 +63,9 @@ export async function startRoughChain(
   options: RoughOptions & { port?: number | undefined; markets?: number | undefined } = {},
 ): Promise<RoughChain> {
   const seed = `${options.seed ?? 1}`;
-  const { tradesPerBlock = 3, pastDays = 0 } = options;
-  let blockSeconds = checkPace(options.blockSeconds ?? DEFAULT_BLOCK_SECONDS);
+  const { blockSeconds = DEFAULT_BLOCK_SECONDS, tradesPerBlock = 3, pastDays = 0 } = options;
+  if (!(blockSeconds > 0 && blockSeconds <= HOUR))
+    throw new UsageError(`A block cannot take ${blockSeconds} s. Give over 0, and at most 3600.`);
   if (!(pastDays >= 0 && pastDays <= 365))
     throw new UsageError(`Cannot start with ${pastDays} past days. Give 0 to 365.`);
   const began = wallTime() - Math.ceil(pastDays * DAY) - HOUR;
@@ -105,16 +100,9 @@ export async function startRoughChain(
       planMarkets({ seed, first, count: 1, time: began + (first * DAY) / MARKETS_A_DAY }),
     ).flat();
     const lately = wallTime() - HOUR / 2;
-    const today = planMarkets({
-      seed,
-      first: past.length,
-      count: options.markets ?? 0,
-      time: wallTime(),
-    }).map((market) => ({ ...market, asOf: lately }));
-    const history = createTimeline(
-      { client, mine: createMiner(client) },
-      { markets: [...past, ...today] },
-    );
+    const coming = { seed, first: past.length, count: options.markets ?? 0, time: wallTime() };
+    const today = planMarkets(coming).map((market) => ({ ...market, asOf: lately }));
+    const history = createTimeline(anvil, { markets: [...past, ...today] });
     for (const { asOf } of past) {
       await skipTo(asOf);
       await history.advanceTo(asOf);
@@ -129,14 +117,10 @@ export async function startRoughChain(
     await skipTo(wallTime());
 
     const callsPerSecond = options.callsPerSecond ?? Math.max(25, 125 / blockSeconds);
-    const node = createRoughNode(anvil.url, { ...options, seed, callsPerSecond, gaps });
-    const rpc = await serveRpc(node.answer, { port: options.port, screen: node.screen });
+    const node = await serveRoughRpc(anvil.url, { ...options, seed, callsPerSecond, gaps });
     const chain = connectChain(anvil, miningAtOnce(client));
     const random = seededRandom("traders", seed);
-    const timeline = createTimeline(
-      { client, mine: createMiner(chain.client) },
-      { answers: history.listUnanswered() },
-    );
+    const timeline = createTimeline(chain, { answers: history.listUnanswered() });
 
     async function mineBlock(): Promise<void> {
       const time = await anvil.now();
@@ -148,13 +132,11 @@ export async function startRoughChain(
       await cheat(client, "evm_mine");
       await timeline.advanceTo(time);
     }
-    const startTicking = () => keepTicking(() => inTurn(mineBlock), blockSeconds * 1000);
-    let stopTicking = startTicking();
+    const stopTicking = keepTicking(() => inTurn(mineBlock), blockSeconds * 1000);
 
     return {
       ...chain,
-      url: rpc.url,
-      directUrl: anvil.url,
+      url: node.url,
       markets,
       async fund(address, wei) {
         await chain.fund(address, wei);
@@ -163,11 +145,6 @@ export async function startRoughChain(
       },
       skip: (seconds, pace) =>
         inTurn(async () => skipTo((await anvil.now()) + seconds, pace?.blockSeconds)),
-      setBlockSeconds(seconds) {
-        blockSeconds = checkPace(seconds);
-        stopTicking();
-        stopTicking = startTicking();
-      },
       gaps,
       node,
       mineBlock: () => inTurn(mineBlock),
@@ -178,16 +155,11 @@ export async function startRoughChain(
       },
       stop() {
         stopTicking();
-        rpc.stop();
+        node.stop();
         return anvil.stop();
       },
     };
   });
-}
-
-function checkPace(seconds: number): number {
-  if (seconds > 0 && seconds <= HOUR) return seconds;
-  throw new UsageError(`A block cannot take ${seconds} s. Give over 0, and at most 3600.`);
 }
 
 /** A buy of 0.001 to 0.01 xDAI. */

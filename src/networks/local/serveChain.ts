@@ -6,11 +6,11 @@ import { ONE } from "../../utils/amounts.js";
 import { closeOnError } from "../../utils/closeOnError.js";
 import { MINUTE } from "../../utils/time.js";
 import type { ChainClient } from "../devchain/chainClient.js";
-import { now, wallTime } from "../devchain/clock.js";
+import { wallTime } from "../devchain/clock.js";
 import { createSafe } from "../devchain/createSafe.js";
 import { keepTicking } from "../devchain/keepTicking.js";
 import { type LocalChain, startLocalChain } from "../devchain/localChain.js";
-import { createMiner, type PlannedAnswer } from "../devchain/miner.js";
+import type { PlannedAnswer } from "../devchain/miner.js";
 import { createTimeline } from "../timeline.js";
 import { planMarkets } from "./generateMarket.js";
 import { type RoughOptions, startRoughChain } from "./roughChain.js";
@@ -38,13 +38,8 @@ type ServeChainOptions = {
 };
 
 /** Serves a fresh local Gnosis that follows the wall clock, and keeps the process alive until stopped. */
-export async function serveChain({
-  port,
-  markets: count = 8,
-  interval = 5000,
-  rough,
-  withSafe,
-}: ServeChainOptions = {}): Promise<ServedChain> {
+export async function serveChain(options: ServeChainOptions = {}): Promise<ServedChain> {
+  const { port, markets: count = 8, rough, withSafe } = options;
   if (!Number.isInteger(count) || count < 0) {
     throw new UsageError(`Cannot open ${count} markets. Give a whole number, 0 or more.`);
   }
@@ -52,7 +47,7 @@ export async function serveChain({
   const address = privateKeyToAddress(privateKey);
   const chain = rough
     ? await startRoughChain({ ...rough, port, markets: count })
-    : await startSmoothChain({ port, count, interval });
+    : await startSmoothChain(count, options);
   return closeOnError(chain.stop, async () => {
     await chain.fund(address, 10n * ONE);
     const safe = withSafe ? await openSafe(chain.client, address) : undefined;
@@ -62,15 +57,10 @@ export async function serveChain({
 }
 
 /** Anvil as it is, with idle blocks and answers that come by themselves. */
-async function startSmoothChain({
-  port,
-  count,
-  interval,
-}: {
-  port: number | undefined;
-  count: number;
-  interval: number;
-}): Promise<LocalChain & { markets: PlannedAnswer[] }> {
+async function startSmoothChain(
+  count: number,
+  { port, interval = 5000 }: ServeChainOptions,
+): Promise<LocalChain & { markets: PlannedAnswer[] }> {
   const chain = await startLocalChain({
     port,
     timestamp: wallTime() - MINUTE,
@@ -82,10 +72,8 @@ async function startSmoothChain({
     await client.removeBlockTimestampInterval();
     const time = wallTime();
     await chain.travelTo(time);
-    const miner = { client, mine: createMiner(client) };
-    const timeline = createTimeline(miner, {
-      markets: planMarkets({ seed: 1, first: 0, count, time }),
-    });
+    const markets = planMarkets({ seed: 1, first: 0, count, time });
+    const timeline = createTimeline(chain, { markets });
     await timeline.advanceTo(time);
     const answers = timeline.listUnanswered();
 
@@ -93,7 +81,7 @@ async function startSmoothChain({
       if (!(await client.getAutomine())) return;
       await client.request({ method: "evm_mine", params: undefined });
       // A new timeline each time, since a user's revert may have undone any answer.
-      await createTimeline(miner, { answers }).advanceTo(await now(client));
+      await createTimeline(chain, { answers }).advanceTo(await chain.now());
     }, interval);
 
     return {
