@@ -1,5 +1,5 @@
 import { RefusalError } from "../errors.js";
-import type { Store } from "../store/store.js";
+import { type Store, selectRows } from "../store/store.js";
 import { toStorable } from "../store/text.js";
 import { readChainClock } from "./clock.js";
 import { forget, remember } from "./remember.js";
@@ -12,13 +12,8 @@ const MAX_TOTAL_BYTES = 1_000_000;
 const MAX_NAME_LENGTH = 100;
 const NAMES_SHOWN = 10;
 
-export async function listFiles({ db, agent }: Store): Promise<StoredFile[]> {
-  return db
-    .selectFrom("files")
-    .select(["name", "size", "changedAt"])
-    .where("agent", "=", agent)
-    .orderBy("name")
-    .execute();
+export function listFiles(store: Store): Promise<StoredFile[]> {
+  return selectRows(store, "files").select(["name", "size", "changedAt"]).orderBy("name").execute();
 }
 
 export async function readFile(store: Store, { name }: { name: string }): Promise<string> {
@@ -48,10 +43,8 @@ export async function writeFile(
       return { name, size };
     }
 
-    assertRoom(
-      size,
-      (await listFiles(store)).filter((file) => file.name !== name),
-    );
+    const others = (await listFiles(store)).filter((file) => file.name !== name);
+    assertRoom(size, others);
     const file = { content, size, changedAt: Date.now() };
     await db
       .insertInto("files")
@@ -91,12 +84,7 @@ function showNames(files: StoredFile[]): string {
     .join(", ");
 }
 
-async function findContent({ db, agent }: Store, name: string): Promise<string | undefined> {
-  const file = await db
-    .selectFrom("files")
-    .select("content")
-    .where("agent", "=", agent)
-    .where("name", "=", name)
-    .executeTakeFirst();
-  return file?.content;
+async function findContent(store: Store, name: string): Promise<string | undefined> {
+  const query = selectRows(store, "files").select("content").where("name", "=", name);
+  return (await query.executeTakeFirst())?.content;
 }

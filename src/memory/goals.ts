@@ -1,5 +1,5 @@
 import { RefusalError } from "../errors.js";
-import { nextId, type Store } from "../store/store.js";
+import { appendRow, type Store, selectRows } from "../store/store.js";
 import { withStorableText } from "../store/text.js";
 import { DAY, MINUTE } from "../utils/time.js";
 
@@ -33,22 +33,16 @@ export async function setGoal(
 
   return store.transaction(async (store) => {
     const replaced = await closeGoal(store, { status: "replaced", verdict: "" });
-    const id = await nextId(store, "goals");
-    const goal = { id, ...texts, setAt: now, dueAt: now + Math.ceil(days * DAY) };
-    await store.db
-      .insertInto("goals")
-      .values({ agent: store.agent, ...goal, status: "open" })
-      .execute();
-    return { ...goal, replaced };
+    const goal = { ...texts, setAt: now, dueAt: now + Math.ceil(days * DAY) };
+    const id = await appendRow(store, "goals", { ...goal, status: "open", verdict: null });
+    return { id, ...goal, replaced };
   });
 }
 
-export async function getOpenGoal({ db, agent }: Store): Promise<Goal | undefined> {
+export async function getOpenGoal(store: Store): Promise<Goal | undefined> {
   // Only the latest can be open.
-  const latest = await db
-    .selectFrom("goals")
+  const latest = await selectRows(store, "goals")
     .select(["id", "goal", "test", "setAt", "dueAt", "status"])
-    .where("agent", "=", agent)
     .orderBy("id", "desc")
     .limit(1)
     .executeTakeFirst();

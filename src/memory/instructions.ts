@@ -10,10 +10,13 @@ const MAX_LENGTH = 500;
 /** A standing instruction of the operator's. Its `id` is never used again. */
 export type Instruction = { id: number; text: string };
 
-const standing = defineState<{ lastId: number; list: Instruction[] }>("instructions");
+const standing = defineState<{ lastId: number; list: Instruction[] }>("instructions", {
+  lastId: 0,
+  list: [],
+});
 
 export async function listInstructions(store: Store): Promise<Instruction[]> {
-  return (await standing.get(store))?.list ?? [];
+  return (await standing.get(store)).list;
 }
 
 /** One that stands already is not added twice. */
@@ -25,17 +28,13 @@ export async function addInstruction(store: Store, given: string): Promise<Instr
       `An instruction may have ${MAX_LENGTH} characters, and this has ${text.length}. Shorten it, or give it as two.`,
     );
   return store.transaction(async (store) => {
-    const { lastId, list } = (await standing.get(store)) ?? { lastId: 0, list: [] };
+    const { lastId, list } = await standing.get(store);
     const known = list.find((it) => it.text === text);
     if (!known && list.length >= MAX_INSTRUCTIONS)
       throw new UsageError(`There are ${MAX_INSTRUCTIONS} instructions. Drop one with --drop N.`);
     const instruction = known ?? { id: lastId + 1, text };
     if (!known) await standing.set(store, { lastId: instruction.id, list: [...list, instruction] });
-    await announce(
-      store,
-      `Your operator has given you instruction ${instruction.id}.`,
-      instruction,
-    );
+    await announce(store, instruction, `given you instruction ${instruction.id}`);
     return instruction;
   });
 }
@@ -43,12 +42,12 @@ export async function addInstruction(store: Store, given: string): Promise<Instr
 export function dropInstruction(store: Store, id: number): Promise<Instruction> {
   return store.transaction(async (store) => {
     const all = await standing.get(store);
-    const instruction = all?.list.find((it) => it.id === id);
-    if (!all || !instruction)
+    const instruction = all.list.find((it) => it.id === id);
+    if (!instruction)
       throw new UsageError(`There is no instruction ${id}. --list shows their numbers.`);
     await standing.set(store, { ...all, list: all.list.filter((it) => it !== instruction) });
-    const text = `Your operator has withdrawn the instruction ${JSON.stringify(instruction.text)}.`;
-    await announce(store, text, instruction);
+    const quoted = JSON.stringify(instruction.text);
+    await announce(store, instruction, `withdrawn the instruction ${quoted}`);
     return instruction;
   });
 }
@@ -62,6 +61,7 @@ export function describeInstructions(list: readonly Instruction[]): string {
   ].join("\n");
 }
 
-function announce(store: Store, text: string, { id }: Instruction): Promise<void> {
+function announce(store: Store, { id }: Instruction, done: string): Promise<void> {
+  const text = `Your operator has ${done}.`;
   return leaveNews(store, { text, topic: `instruction ${id}`, wakes: true });
 }

@@ -14,7 +14,7 @@ export type NewsLine = {
   wakes?: boolean;
 };
 
-const news = defineState<NewsLine[]>("news");
+const news = defineState<NewsLine[]>("news", []);
 
 /**
  * Leaves the agent a line, which every briefing gives until a model has answered one.
@@ -23,7 +23,7 @@ const news = defineState<NewsLine[]>("news");
  * await leaveNews(store, { topic: "rule big", text: 'Rule "big" was retired.', wakes: true });
  */
 export async function leaveNews(store: Store, line: NewsLine): Promise<void> {
-  await rewrite(store, (lines) => {
+  await news.update(store, (lines) => {
     const all = [...lines.filter((it) => topicOf(it) !== topicOf(line)), line];
     const spare = all.length > MAX_LINES ? (all.find((it) => !it.wakes) ?? all[0]) : undefined;
     return all.filter((it) => it !== spare);
@@ -31,23 +31,15 @@ export async function leaveNews(store: Store, line: NewsLine): Promise<void> {
 }
 
 /** What no model has seen yet, oldest first. */
-export async function listNews(store: Store): Promise<NewsLine[]> {
-  return (await news.get(store)) ?? [];
-}
+export const listNews: (store: Store) => Promise<NewsLine[]> = news.get;
 
 /** Drops the lines that a model has seen. One that was left meanwhile stays. */
 export async function dismissNews(store: Store, seen: readonly NewsLine[]): Promise<void> {
   if (seen.length === 0) return;
-  await rewrite(store, (lines) => lines.filter((it) => !seen.some(({ text }) => text === it.text)));
+  const texts = seen.map(({ text }) => text);
+  await news.update(store, (lines) => lines.filter(({ text }) => !texts.includes(text)));
 }
 
 function topicOf({ topic, text }: NewsLine): string {
   return topic ?? text;
-}
-
-function rewrite(store: Store, change: (lines: NewsLine[]) => NewsLine[]): Promise<void> {
-  return store.transaction(async (store) => {
-    const lines = change(await listNews(store));
-    await news.set(store, lines.length > 0 ? lines : undefined);
-  });
 }

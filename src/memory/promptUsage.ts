@@ -1,5 +1,5 @@
 import type { Tables } from "../store/schema.js";
-import { nextId, type Store } from "../store/store.js";
+import { nextId, type Store, selectRows } from "../store/store.js";
 
 /** The part of one waking that ran on one version of the prompt. */
 export type PromptUsage = Omit<Tables["promptUsage"], "agent">;
@@ -7,73 +7,28 @@ export type PromptUsage = Omit<Tables["promptUsage"], "agent">;
 /** The reflex reads no prompt, so nothing that it does tells of one. */
 export const UNPROMPTED = "reflex";
 
-type Tracker = {
-  runOn(store: Store, version: number): Promise<void>;
-  count(store: Store, step: { ok: boolean; failure?: string | undefined }): Promise<void>;
-  /** `total` is what the whole waking has cost so far. */
-  charge(store: Store, total: bigint): Promise<void>;
-  /** Makes the waking count. One that is never closed counts against no version. */
-  close(store: Store, ending: { brain: string; stuck: boolean }): Promise<void>;
-};
+/** Until it is given a `brain`, it counts against no version. */
+export async function beginPromptUsage(
+  store: Store,
+  key: Pick<PromptUsage, "waking" | "version">,
+): Promise<PromptUsage> {
+  const unused = { brain: null, steps: 0, errors: 0, refusals: 0, stuck: 0, cost: "0" } as const;
+  const firstForecast = await nextId(store, "forecasts");
+  const firstTransaction = await nextId(store, "transactions");
+  const usage = { ...key, ...unused, firstForecast, firstTransaction };
+  await store.db
+    .insertInto("promptUsage")
+    .values({ agent: store.agent, ...usage })
+    .execute();
+  return usage;
+}
 
-/**
- * Shares out the steps and costs of one waking among the versions that it runs on. What comes
- * before the first `runOn` is no version's doing.
- */
-export function trackPromptUsage({ waking }: { waking: number }): Tracker {
-  let usage: PromptUsage | undefined;
-  let charged = 0n;
-
-  async function begin(store: Store, version: number): Promise<void> {
-    usage = {
-      waking,
-      version,
-      brain: null,
-      steps: 0,
-      errors: 0,
-      refusals: 0,
-      stuck: 0,
-      cost: "0",
-      firstForecast: await nextId(store, "forecasts"),
-      firstTransaction: await nextId(store, "transactions"),
-    };
-    await store.db
-      .insertInto("promptUsage")
-      .values({ agent: store.agent, ...usage })
-      .execute();
-  }
-  async function change(
-    store: Store,
-    to: (usage: PromptUsage) => Partial<PromptUsage>,
-  ): Promise<void> {
-    const current = usage;
-    if (!current) return;
-    const changes = to(current);
-    await update(store).set(changes).where("version", "=", current.version).execute();
-    Object.assign(current, changes);
-  }
-  const update = ({ db, agent }: Store) =>
-    db.updateTable("promptUsage").where("agent", "=", agent).where("waking", "=", waking);
-
-  return {
-    async runOn(store, version) {
-      if (usage?.version !== version) await begin(store, version);
-    },
-    count: (store, { ok, failure }) =>
-      change(store, ({ steps, errors, refusals }) => ({
-        steps: steps + 1,
-        errors: errors + Number(!ok && failure !== "refused"),
-        refusals: refusals + Number(failure === "refused"),
-      })),
-    async charge(store, total) {
-      await change(store, ({ cost }) => ({ cost: `${BigInt(cost) + total - charged}` }));
-      charged = total;
-    },
-    async close(store, { brain, stuck }) {
-      if (stuck) await change(store, () => ({ stuck: 1 }));
-      await update(store).set({ brain }).execute();
-    },
-  };
+export async function savePromptUsage(
+  { db, agent }: Store,
+  { waking, version, ...usage }: PromptUsage,
+): Promise<void> {
+  const update = db.updateTable("promptUsage").set(usage);
+  await update.where((row) => row.and({ agent, waking, version })).execute();
 }
 
 /** By version. Without `waking`, of the whole history. */
@@ -81,7 +36,7 @@ export function listPromptUsage(
   store: Store,
   { waking }: { waking?: number } = {},
 ): Promise<PromptUsage[]> {
-  const all = selectUsage(store).orderBy("version");
+  const all = selectRows(store, "promptUsage").selectAll().orderBy("version");
   return (waking === undefined ? all : all.where("waking", "=", waking)).execute();
 }
 
@@ -90,7 +45,8 @@ export function listUsageBy(
   store: Store,
   { brain, from, upTo, limit }: { brain: string; from: number; upTo?: number; limit: number },
 ): Promise<PromptUsage[]> {
-  const query = selectUsage(store)
+  const query = selectRows(store, "promptUsage")
+    .selectAll("promptUsage")
     .where("brain", "=", brain)
     .where("promptUsage.version", ">=", from)
     .orderBy("promptUsage.version", "desc")
@@ -106,11 +62,4 @@ export function listUsageBy(
     .where("standing", "=", "good")
     .where("promptUsage.version", "<=", upTo)
     .execute();
-}
-
-function selectUsage({ db, agent }: Store) {
-  return db
-    .selectFrom("promptUsage")
-    .selectAll("promptUsage")
-    .where("promptUsage.agent", "=", agent);
 }

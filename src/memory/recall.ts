@@ -19,10 +19,8 @@ export async function recall(
   store: Store,
   { query, waking }: { query: string; waking?: number | undefined },
 ): Promise<Recollection[]> {
-  const words = [...new Set(query.toLowerCase().match(/[\p{L}\p{N}][\p{L}\p{N}\p{M}]*/gu))].slice(
-    0,
-    MAX_WORDS,
-  );
+  const asked = query.toLowerCase().match(/[\p{L}\p{N}][\p{L}\p{N}\p{M}]*/gu);
+  const words = [...new Set(asked)].slice(0, MAX_WORDS);
   if (words.length === 0) return [];
   await rememberBets(store);
 

@@ -4,12 +4,14 @@ import { listStakedPositions } from "../ledger/positions.js";
 import { VECTOR } from "../store/fullText.js";
 import { isPostgres } from "../store/location.js";
 import type { Tables } from "../store/schema.js";
-import type { Store } from "../store/store.js";
+import { type Store, selectRows } from "../store/store.js";
 import { withStorableText } from "../store/text.js";
 import { showXdai } from "../utils/amounts.js";
 
 export type MemoryKey = Omit<Memory, "text">;
 type Memory = Omit<Tables["memories"], "agent">;
+
+const KEY = ["agent", "kind", "name", "part"] as const;
 
 /** Calls that only echo what is kept elsewhere, or whose results go stale. */
 const ECHOES =
@@ -21,11 +23,7 @@ export async function remember({ db, agent }: Store, memory: Memory): Promise<vo
   await db
     .insertInto("memories")
     .values(row)
-    .onConflict((conflict) =>
-      conflict
-        .columns(["agent", "kind", "name", "part"])
-        .doUpdateSet({ at: row.at, text: row.text }),
-    )
+    .onConflict((conflict) => conflict.columns(KEY).doUpdateSet({ at: row.at, text: row.text }))
     .execute();
 }
 
@@ -51,11 +49,8 @@ export function describeStep({ function: name, args, text, failure, output }: St
 /** Catches up with the positions that have changed since the latest that is remembered. */
 export async function rememberBets(store: Store): Promise<void> {
   await store.transaction(async (store) => {
-    const { db, agent } = store;
-    const latest = await db
-      .selectFrom("memories")
+    const latest = await selectRows(store, "memories")
       .select("at")
-      .where("agent", "=", agent)
       .where("kind", "=", "bet")
       .orderBy("at", "desc")
       .limit(1)
@@ -66,13 +61,8 @@ export async function rememberBets(store: Store): Promise<void> {
         .filter(([, staked]) => staked !== "0")
         .map(([side, staked]) => `${showXdai(BigInt(staked))} xDAI on ${side}`);
       const text = `Bet ${sides.join(" and ")}, ${describeResult(bet)}: ${bet.title}`;
-      await remember(store, {
-        kind: "bet",
-        name: bet.handle,
-        part: 0,
-        at: bet.changedAt * 1000,
-        text,
-      });
+      const at = bet.changedAt * 1000;
+      await remember(store, { kind: "bet", name: bet.handle, part: 0, at, text });
     }
   });
 }
@@ -87,12 +77,11 @@ function describeResult(
 }
 
 export async function readMemory(
-  { db, agent }: Store,
-  { kind, name, part }: Omit<MemoryKey, "at">,
+  store: Store,
+  key: Omit<MemoryKey, "at">,
 ): Promise<string | undefined> {
-  const query = db.selectFrom("memories").select("text");
-  return (await query.where((row) => row.and({ agent, kind, name, part })).executeTakeFirst())
-    ?.text;
+  const query = selectRows(store, "memories").where((row) => row.and(key));
+  return (await query.select("text").executeTakeFirst())?.text;
 }
 
 /** The latest memories that hold all of `words`, in any inflection. No word is read as syntax. */

@@ -1,7 +1,6 @@
-import type { Kysely } from "kysely";
 import { RefusalError } from "../errors.js";
 import type { Tables } from "../store/schema.js";
-import type { Store } from "../store/store.js";
+import { type Store, selectRows } from "../store/store.js";
 import { withStorableText } from "../store/text.js";
 import { leaveNews } from "./news.js";
 import { type Authorship, assertNotFrozen } from "./texts.js";
@@ -46,17 +45,11 @@ type SavedCode<row> = {
 
 /** The versions of one kind of code that the agent writes. They are frozen with its prompt. */
 export function defineSavedCode<row extends CodeVersion>(kind: CodeKind<row>): SavedCode<row> {
-  const { table, noun, maxActive, fresh } = kind;
-  const from = (store: Store) => store.db as unknown as Kysely<Record<typeof table, CodeVersion>>;
+  const { noun, maxActive, fresh } = kind;
+  // Queries name only the columns that both tables have.
+  const table = kind.table as "rules";
   const select = (store: Store) =>
-    from(store)
-      .selectFrom(table)
-      .selectAll()
-      .where("agent", "=", store.agent)
-      .orderBy("savedAt")
-      .orderBy("name")
-      .orderBy("version")
-      .$castTo<row>();
+    selectRows(store, table).selectAll().orderBy("savedAt").orderBy("name").orderBy("version");
   const namesOf = (rows: row[]) => rows.map(({ name }) => name).join(", ") || "none";
 
   const code: SavedCode<row> = {
@@ -95,7 +88,7 @@ export function defineSavedCode<row extends CodeVersion>(kind: CodeKind<row>): S
         const unretired = { faults: 0, retiredAt: null, retiredBy: null, reason: null };
         const origin = { agent: store.agent, version, waking, savedAt: now };
         const saved = { ...fresh, ...texts, ...origin, ...unretired };
-        await from(store).insertInto(table).values(saved).execute();
+        await store.db.insertInto(table).values(saved).execute();
         return { saved: saved as row, isNew: true };
       }),
 
@@ -123,7 +116,7 @@ export function defineSavedCode<row extends CodeVersion>(kind: CodeKind<row>): S
     },
 
     async update(store, { name, version }, change) {
-      await from(store)
+      await store.db
         .updateTable(table)
         .set(withStorableText(change as Partial<CodeVersion>))
         .where((it) => it.and({ agent: store.agent, name, version }))

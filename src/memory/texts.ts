@@ -1,7 +1,7 @@
 import { RefusalError } from "../errors.js";
 import type { Tables } from "../store/schema.js";
 import { defineState } from "../store/state.js";
-import type { Store } from "../store/store.js";
+import { type Store, selectRows } from "../store/store.js";
 
 /** One version of a text that the agent may rewrite. The highest is in force. */
 export type TextVersion = Omit<Tables["prompts"], "agent" | "name" | "standing" | "failure">;
@@ -27,7 +27,7 @@ export const UNWRITTEN: TextVersion = {
 /** In characters, of about 4 to a token. Every request pays for the one, every forecast for the other. */
 const MAX_LENGTH: Record<Name, number> = { prompt: 4000, notes: 1000 };
 
-const frozen = defineState<boolean>("promptFrozen");
+const frozen = defineState<boolean>("promptFrozen", false);
 
 /** The newest version that matches. */
 export function findVersion(
@@ -115,13 +115,11 @@ export function assertFits(name: Name, { length }: string): void {
 }
 
 /** While frozen, the agent cannot change its prompt, its notes, its code or its timers. The operator still can. */
-export async function setFrozen(store: Store, value: boolean): Promise<void> {
-  await store.transaction((store) => frozen.set(store, value));
+export function setFrozen(store: Store, value: boolean): Promise<void> {
+  return frozen.update(store, () => value);
 }
 
-export async function isFrozen(store: Store): Promise<boolean> {
-  return (await frozen.get(store)) ?? false;
-}
+export const isFrozen: (store: Store) => Promise<boolean> = frozen.get;
 
 export async function assertNotFrozen(
   store: Store,
@@ -131,11 +129,9 @@ export async function assertNotFrozen(
     throw new RefusalError(`Your operator has frozen your ${name}. Carry on without a change.`);
 }
 
-function selectVersions({ db, agent }: Store) {
-  return db
-    .selectFrom("prompts")
-    .select(["version", "text", "author", "waking", "note", "createdAt"])
-    .where("agent", "=", agent);
+function selectVersions(store: Store) {
+  const columns = ["version", "text", "author", "waking", "note", "createdAt"] as const;
+  return selectRows(store, "prompts").select(columns);
 }
 
 function updateVersions({ db, agent }: Store, name: Name) {

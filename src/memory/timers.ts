@@ -28,15 +28,13 @@ const MAX_CALL_CHARS = 1000;
 const MAX_FAULTS = 5;
 const HOURS = { least: 1, most: 720 };
 
-const repeats = defineState<Repeat[]>("timers");
+const repeats = defineState<Repeat[]>("timers", []);
 /** When each timer is next due, by its call, in the chain's time. */
-const dueAt = defineState<Record<string, number>>("timersDue");
+const dueAt = defineState<Record<string, number>>("timersDue", {});
 /** When the model has asked to be woken, in the chain's time. */
 export const alarm = defineState<{ at: number; reason: string }>("alarm");
 
-export async function listRepeats(store: Store): Promise<Repeat[]> {
-  return (await repeats.get(store)) ?? [];
-}
+export const listRepeats: (store: Store) => Promise<Repeat[]> = repeats.get;
 
 /** The same call again only changes its hours. It is first due at once. */
 export async function addRepeat(
@@ -46,15 +44,14 @@ export async function addRepeat(
   assertHours(timer.hours);
   if (timer.call.length > MAX_CALL_CHARS)
     throw new RefusalError(`The call is over ${MAX_CALL_CHARS} characters. Save it as a Function.`);
-  await rewrite(store, async (all, store) => {
+  await repeats.update(store, async (all, store) => {
     if (author === "agent") await assertNotFrozen(store, "timers");
     const others = all.filter(({ call }) => call !== timer.call);
     if (others.length >= MAX_TIMERS)
       throw new RefusalError(
         `Only ${MAX_TIMERS} calls can repeat. Use StopRepeating on one first.`,
       );
-    const { [timer.call]: _, ...due } = (await dueAt.get(store)) ?? {};
-    await dueAt.set(store, due);
+    await dueAt.update(store, ({ [timer.call]: _, ...due }) => due);
     return [...others, { ...timer, faults: 0 }];
   });
 }
@@ -65,7 +62,7 @@ export async function removeRepeats(
   matches: (timer: Timer) => boolean,
 ): Promise<Timer[]> {
   const removed = (await listRepeats(store)).filter(matches);
-  await rewrite(store, (all) => all.filter((it) => !matches(it)));
+  await repeats.update(store, (all) => all.filter((it) => !matches(it)));
   return removed;
 }
 
@@ -74,14 +71,14 @@ export async function listDue<timer extends Timer>(
   store: Store,
   { timers, now }: { timers: readonly timer[]; now: number },
 ): Promise<timer[]> {
-  const due = timers.length > 0 ? await dueAt.get(store) : undefined;
-  const at = ({ call }: Timer) => due?.[call] ?? 0;
+  const due = timers.length > 0 ? await dueAt.get(store) : {};
+  const at = ({ call }: Timer) => due[call] ?? 0;
   return timers.filter((it) => at(it) <= now).sort((a, b) => at(a) - at(b));
 }
 
 /** Call it before the run, so that a crash does not repeat a payment. */
 export async function putOff(store: Store, { call, hours }: Timer, now: number): Promise<void> {
-  const others = Object.entries((await dueAt.get(store)) ?? {}).filter(([, at]) => at > now);
+  const others = Object.entries(await dueAt.get(store)).filter(([, at]) => at > now);
   await dueAt.set(store, { ...Object.fromEntries(others), [call]: after(hours, now) });
 }
 
@@ -91,14 +88,10 @@ export function noteRun(
   { call }: Timer,
   { ok, summary, did: names }: { ok: boolean; summary: string; did: readonly string[] },
 ): Promise<void> {
-  return rewrite(store, async (all, store) => {
+  return repeats.update(store, async (all, store) => {
     const timer = all.find((it) => it.call === call);
     if (!timer) return all;
-    const { runs, failures, did }: Omit<TimerReport, "last"> = timer.untold ?? {
-      runs: 0,
-      failures: 0,
-      did: {},
-    };
+    const { runs = 0, failures = 0, did = {} } = timer.untold ?? {};
     for (const name of names) did[name] = (did[name] ?? 0) + 1;
     timer.untold = { runs: runs + 1, failures: failures + Number(!ok), did, last: summary };
     timer.faults = ok ? 0 : timer.faults + 1;
@@ -111,7 +104,7 @@ export function noteRun(
 
 /** The model has been told what its timers did, and has had the waking that it asked for. */
 export async function markTold(store: Store, { now }: { now: number }): Promise<void> {
-  await rewrite(store, (all) => all.map(({ untold: _, ...timer }) => timer));
+  await repeats.update(store, (all) => all.map(({ untold: _, ...timer }) => timer));
   if (((await alarm.get(store))?.at ?? Infinity) <= now) await alarm.set(store, undefined);
 }
 
@@ -125,7 +118,7 @@ export async function setAlarm(
 
 /** The next chain time at which a timer or the alarm wants a waking. */
 export async function getNextDue(store: Store, { now }: { now: number }): Promise<number> {
-  const due = (await dueAt.get(store)) ?? {};
+  const due = await dueAt.get(store);
   const unrun = (await listRepeats(store)).some(({ call }) => !(call in due));
   const times = [...Object.values(due), (await alarm.get(store))?.at ?? 0];
   return unrun ? now : Math.min(...times.filter((at) => at > now));
@@ -139,14 +132,4 @@ function after(hours: number, now: number): number {
 function assertHours(hours: number): void {
   if (!(hours >= HOURS.least && hours <= HOURS.most))
     throw new RefusalError(`Give hours from ${HOURS.least} to ${HOURS.most}.`);
-}
-
-function rewrite(
-  store: Store,
-  change: (all: Repeat[], store: Store) => Repeat[] | Promise<Repeat[]>,
-): Promise<void> {
-  return store.transaction(async (store) => {
-    const all = await change(await listRepeats(store), store);
-    await repeats.set(store, all.length > 0 ? all : undefined);
-  });
 }

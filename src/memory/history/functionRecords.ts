@@ -1,6 +1,7 @@
 import type { Step } from "../../engine/events.js";
 import { type FunctionRecord, updateRecord } from "../../engine/precision.js";
-import type { Store } from "../../store/store.js";
+import { type Store, selectRows } from "../../store/store.js";
+
 export async function updateFunctionRecord(store: Store, step: Step): Promise<void> {
   const name = step.function;
   const before = await selectRecords(store).where("name", "=", name).executeTakeFirst();
@@ -18,9 +19,6 @@ export async function getFunctionRecords(store: Store): Promise<Record<string, F
   return Object.fromEntries(rows.map(({ name, ...record }) => [name, record]));
 }
 
-function selectRecords({ db, agent }: Store) {
-  return db
-    .selectFrom("records")
-    .select(["name", "calls", "successes", "ms", "precision"])
-    .where("agent", "=", agent);
+function selectRecords(store: Store) {
+  return selectRows(store, "records").select(["name", "calls", "successes", "ms", "precision"]);
 }

@@ -1,15 +1,15 @@
-import type { Usage } from "../../engine/brain.js";
-import { NO_USAGE } from "../../engine/brain.js";
+import { NO_USAGE, type Usage } from "../../engine/brain.js";
 import type { Step } from "../../engine/events.js";
 import { clip, isRecord } from "../../engine/values.js";
 import type { Tables } from "../../store/schema.js";
 import type { Store } from "../../store/store.js";
 import { readChainClock } from "../clock.js";
-import { trackPromptUsage, UNPROMPTED } from "../promptUsage.js";
+import { beginPromptUsage, type PromptUsage, savePromptUsage, UNPROMPTED } from "../promptUsage.js";
 import { describeStep, remember } from "../remember.js";
 import { updateFunctionRecord } from "./functionRecords.js";
 import type { TraceEvent, WakingOutcome } from "./wakings.js";
 import { insertEvent, insertStep, insertWaking, updateWaking } from "./wakings.js";
+
 /** Writes a waking down as it happens, so that a crash loses no step. */
 export type Recorder = {
   id: number;
@@ -57,7 +57,8 @@ export async function beginWaking(store: Store, start: Start): Promise<Recorder>
   const update = (fields: Partial<Tables["wakings"]>, within = store) =>
     updateWaking(within, { ...fields, id });
 
-  const promptUsage = trackPromptUsage({ waking: id });
+  /** Its steps and costs, shared out among the versions of the prompt that it has run on. */
+  const parts: PromptUsage[] = [];
   let inCharge: { brain: string; model?: string | null } = { brain };
   let used = NO_USAGE;
   let steps = 0;
@@ -69,14 +70,17 @@ export async function beginWaking(store: Store, start: Start): Promise<Recorder>
       await update(fields);
     },
     async runOn(version) {
-      if (inCharge.brain !== UNPROMPTED) await promptUsage.runOn(store, version);
+      if (inCharge.brain !== UNPROMPTED && parts.at(-1)?.version !== version)
+        parts.push(await beginPromptUsage(store, { waking: id, version }));
     },
     getUsage: () => used,
     usage: (total) =>
       store.transaction(async (store) => {
+        const part = parts.at(-1);
+        if (part) part.cost = `${BigInt(part.cost) + total.cost - used.cost}`;
         used = total;
         await update({ ...total, cost: `${total.cost}` }, store);
-        await promptUsage.charge(store, total.cost);
+        if (part) await savePromptUsage(store, part);
       }),
     step: (whole) =>
       store.transaction(async (store) => {
@@ -84,19 +88,19 @@ export async function beginWaking(store: Store, start: Start): Promise<Recorder>
         const number = ++steps;
         await insertStep(store, { waking: id, number, step });
         await update({ steps }, store);
-        await promptUsage.count(store, step);
+        const part = parts.at(-1);
+        if (part) {
+          part.steps++;
+          if (!step.ok) part[step.failure === "refused" ? "refusals" : "errors"]++;
+          await savePromptUsage(store, part);
+        }
         if (functions.some(({ name }) => name === step.function))
           await updateFunctionRecord(store, step);
         const text = describeStep(step);
         if (text) await note(store, id, number, text);
       }),
     event: (event) =>
-      insertEvent(store, {
-        waking: id,
-        number: ++events,
-        step: steps + 1,
-        event: boundEvent(event),
-      }),
+      insertEvent(store, { waking: id, number: ++events, step: steps + 1 }, boundEvent(event)),
     end: ({ outcome, brain, ...ending }) =>
       store.transaction(async (store) => {
         const answer = ending.answer === undefined ? null : clip(ending.answer, KEPT.answer);
@@ -107,10 +111,10 @@ export async function beginWaking(store: Store, start: Start): Promise<Recorder>
         if (answer) await note(store, id, steps + 1, `Answer: ${answer}`);
         // Another brain has the last word when the model was down or unaffordable.
         if (!TELLING.includes(outcome) || brain !== inCharge.brain) return;
-        await promptUsage.close(store, {
-          brain: inCharge.model ?? brain,
-          stuck: outcome === "stuck",
-        });
+        for (const part of parts) {
+          const stuck = outcome === "stuck" && part === parts.at(-1) ? 1 : 0;
+          await savePromptUsage(store, { ...part, stuck, brain: inCharge.model ?? brain });
+        }
       }),
   };
 }

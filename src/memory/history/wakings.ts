@@ -1,9 +1,8 @@
-import type { Selectable } from "kysely";
 import type { LoopEvent, Step } from "../../engine/events.js";
 import type { LoopOutcome } from "../../engine/loop.js";
 import { type Page, type Paging, readPage } from "../../store/page.js";
 import type { Tables } from "../../store/schema.js";
-import { nextId, type Store } from "../../store/store.js";
+import { appendRow, nextId, type Store, selectRows } from "../../store/store.js";
 import { withStorableText } from "../../store/text.js";
 
 /** The `brain` of a waking in which `--watch` placed bets and did nothing else. */
@@ -12,7 +11,7 @@ export const WATCHER = "reflex (watch)";
 export type WakingOutcome = LoopOutcome | "idle" | "paused";
 
 /** A past waking. `outcome` is null if its process was killed, or is still at work. */
-export type WakingRecord = Omit<Selectable<Tables["wakings"]>, "agent" | "briefing" | "cost"> & {
+export type WakingRecord = Omit<StoredWaking, "agent" | "briefing" | "cost"> & {
   cost: bigint;
 };
 
@@ -25,31 +24,24 @@ export type Trace = Omit<WakingRecord, "steps"> & {
   events: (TraceEvent & { step: number })[];
 };
 
-export type StoredWaking = Selectable<Tables["wakings"]>;
-export type StepRow = Selectable<Tables["steps"]>;
+export type StoredWaking = Tables["wakings"];
+export type StepRow = Tables["steps"];
 
-/** Returns its id. Call it within a transaction. */
-export async function insertWaking(
+/** Returns its id. */
+export function insertWaking(
   store: Store,
   start: Pick<StoredWaking, "brain" | "task" | "promptVersion" | "startedAt">,
 ): Promise<number> {
-  const id = await nextId(store, "wakings");
   const unused = { steps: 0, llmCalls: 0, inputTokens: 0, cachedTokens: 0, outputTokens: 0 };
-  const row = { ...start, ...unused, cost: "0", agent: store.agent, id };
-  await store.db.insertInto("wakings").values(withStorableText(row)).execute();
-  return id;
+  return appendRow(store, "wakings", withStorableText({ ...start, ...unused, cost: "0" }));
 }
 
 export async function updateWaking(
   { db, agent }: Store,
   { id, ...fields }: Partial<StoredWaking> & { id: number },
 ): Promise<void> {
-  await db
-    .updateTable("wakings")
-    .set(withStorableText(fields))
-    .where("agent", "=", agent)
-    .where("id", "=", id)
-    .execute();
+  const update = db.updateTable("wakings").set(withStorableText(fields));
+  await update.where((row) => row.and({ agent, id })).execute();
 }
 
 export async function insertStep(
@@ -68,12 +60,11 @@ export async function insertStep(
 
 export async function insertEvent(
   { db, agent }: Store,
-  { event, ...place }: { waking: number; number: number; step: number; event: TraceEvent },
+  place: { waking: number; number: number; step: number },
+  event: TraceEvent,
 ): Promise<void> {
-  await db
-    .insertInto("events")
-    .values({ agent, ...place, event: JSON.stringify(event) })
-    .execute();
+  const row = { agent, ...place, event: JSON.stringify(event) };
+  await db.insertInto("events").values(row).execute();
 }
 
 export function findWaking(store: Store, id: number): Promise<StoredWaking | undefined> {
@@ -82,7 +73,7 @@ export function findWaking(store: Store, id: number): Promise<StoredWaking | und
 
 /** Newest first. */
 export function pageStoredWakings(store: Store, paging: Paging): Promise<Page<StoredWaking>> {
-  return readPage(selectWakings(store).orderBy("id", "desc"), paging);
+  return readPage(selectWakings(store), paging);
 }
 
 /** Newest first. */
@@ -99,7 +90,7 @@ export async function listFullWakings(
   store: Store,
   { limit }: { limit: number },
 ): Promise<WakingRecord[]> {
-  const query = selectWakings(store).where("brain", "!=", WATCHER).orderBy("id", "desc");
+  const query = selectWakings(store).where("brain", "!=", WATCHER);
   return (await query.limit(limit).execute()).map(toRecord);
 }
 
@@ -114,11 +105,8 @@ export function pageSteps(
   return readPage(selectSteps(store, waking), paging);
 }
 
-export async function listEvents({ db, agent }: Store, waking: number): Promise<Trace["events"]> {
-  const query = db
-    .selectFrom("events")
-    .selectAll()
-    .where((row) => row.and({ agent, waking }));
+export async function listEvents(store: Store, waking: number): Promise<Trace["events"]> {
+  const query = selectRows(store, "events").selectAll().where("waking", "=", waking);
   const rows = await query.orderBy("number").execute();
   return rows.map(({ step, event }) => ({ ...JSON.parse(event), step }));
 }
@@ -126,12 +114,11 @@ export async function listEvents({ db, agent }: Store, waking: number): Promise<
 export async function getTrace(store: Store, id: number): Promise<Trace | undefined> {
   const found = await findWaking(store, id);
   if (!found) return undefined;
-  const { agent: _, ...waking } = found;
   const steps = await selectSteps(store, id).execute();
   return {
-    ...waking,
+    ...toRecord(found),
+    briefing: found.briefing,
     events: await listEvents(store, id),
-    cost: BigInt(waking.cost),
     steps: steps.map(({ agent: _, waking: _w, number: _n, nextTransaction: _t, ...step }) => ({
       ...step,
       args: JSON.parse(step.args),
@@ -142,14 +129,10 @@ export async function getTrace(store: Store, id: number): Promise<Trace | undefi
   };
 }
 
-function selectWakings({ db, agent }: Store) {
-  return db.selectFrom("wakings").selectAll().where("agent", "=", agent);
+function selectWakings(store: Store) {
+  return selectRows(store, "wakings").selectAll().orderBy("id", "desc");
 }
 
-function selectSteps({ db, agent }: Store, waking: number) {
-  return db
-    .selectFrom("steps")
-    .selectAll()
-    .where((row) => row.and({ agent, waking }))
-    .orderBy("number");
+function selectSteps(store: Store, waking: number) {
+  return selectRows(store, "steps").selectAll().where("waking", "=", waking).orderBy("number");
 }
