@@ -1,6 +1,5 @@
 import { RefusalError } from "../errors.js";
 import { appendRow, type Store, selectRows } from "../store/store.js";
-import { withStorableText } from "../store/text.js";
 import { DAY, MINUTE } from "../utils/time.js";
 
 /** `test` says how to tell that it is met. Times are the chain's, in seconds. */
@@ -20,7 +19,7 @@ export async function setGoal(
   options: { goal: string; test: string; days?: number | undefined; now: number },
 ): Promise<Goal & { replaced: Goal | undefined }> {
   const { days = 7, now } = options;
-  const texts = withStorableText({ goal: options.goal.trim(), test: options.test.trim() });
+  const texts = { goal: options.goal.trim(), test: options.test.trim() };
   for (const [name, text] of Object.entries(texts)) {
     if (text && text.length <= MAX_LENGTH) continue;
     throw new RefusalError(
@@ -61,12 +60,8 @@ export function closeGoal(store: Store, { status, verdict }: Closing): Promise<G
   return store.transaction(async (store) => {
     const goal = await getOpenGoal(store);
     if (!goal) return undefined;
-    await store.db
-      .updateTable("goals")
-      .set(withStorableText({ status, verdict: verdict || null }))
-      .where("agent", "=", store.agent)
-      .where("id", "=", goal.id)
-      .execute();
+    const update = store.db.updateTable("goals").set({ status, verdict: verdict || null });
+    await update.where((row) => row.and({ agent: store.agent, id: goal.id })).execute();
     return goal;
   });
 }

@@ -5,13 +5,10 @@ import { VECTOR } from "../store/fullText.js";
 import { isPostgres } from "../store/location.js";
 import type { Tables } from "../store/schema.js";
 import { type Store, selectRows } from "../store/store.js";
-import { withStorableText } from "../store/text.js";
 import { showXdai } from "../utils/amounts.js";
 
 export type MemoryKey = Omit<Memory, "text">;
 type Memory = Omit<Tables["memories"], "agent">;
-
-const KEY = ["agent", "kind", "name", "part"] as const;
 
 /** Calls that only echo what is kept elsewhere, or whose results go stale. */
 const ECHOES =
@@ -19,11 +16,11 @@ const ECHOES =
 
 /** Makes a text findable, in the place of any with the same kind, name and part. */
 export async function remember({ db, agent }: Store, memory: Memory): Promise<void> {
-  const row = withStorableText({ agent, ...memory });
+  const { at, text } = memory;
   await db
     .insertInto("memories")
-    .values(row)
-    .onConflict((conflict) => conflict.columns(KEY).doUpdateSet({ at: row.at, text: row.text }))
+    .values({ agent, ...memory })
+    .onConflict((it) => it.columns(["agent", "kind", "name", "part"]).doUpdateSet({ at, text }))
     .execute();
 }
 

@@ -1,7 +1,7 @@
 import { RefusalError } from "../errors.js";
 import type { Tables } from "../store/schema.js";
 import { type Store, selectRows } from "../store/store.js";
-import { withStorableText } from "../store/text.js";
+import { toColumnValue } from "../store/text.js";
 import { leaveNews } from "./news.js";
 import { type Authorship, assertNotFrozen } from "./texts.js";
 
@@ -63,11 +63,13 @@ export function defineSavedCode<row extends CodeVersion>(kind: CodeKind<row>): S
     save: (store, given, { by, waking = null, now }) =>
       store.transaction(async (store) => {
         if (by === "agent") await assertNotFrozen(store, table);
-        const texts = withStorableText(given);
+        // As they would be read back, since they are compared with stored ones.
+        const columns = Object.entries(given).map(([key, it]) => [key, toColumnValue(it)] as const);
+        const texts = { ...given, ...Object.fromEntries(columns) };
         const all = await code.list(store);
         const active = all.filter(({ retiredAt }) => retiredAt === null);
         const before = active.find((it) => it.name === texts.name);
-        if (before && Object.entries(texts).every(([key, it]) => Reflect.get(before, key) === it))
+        if (before && columns.every(([key, it]) => Reflect.get(before, key) === it))
           return { saved: before, isNew: false };
         const twins = all.filter((it) => it !== before && it.code === texts.code);
         const twin = twins.find((it) => active.includes(it));
@@ -118,7 +120,7 @@ export function defineSavedCode<row extends CodeVersion>(kind: CodeKind<row>): S
     async update(store, { name, version }, change) {
       await store.db
         .updateTable(table)
-        .set(withStorableText(change as Partial<CodeVersion>))
+        .set(change as Partial<CodeVersion>)
         .where((it) => it.and({ agent: store.agent, name, version }))
         .where("retiredAt", "is", null)
         .execute();

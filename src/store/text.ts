@@ -7,11 +7,3 @@ export function toStorable(text: string): string {
 export function toColumnValue(value: unknown): unknown {
   return typeof value === "string" ? toStorable(value) : (value ?? null);
 }
-
-export function withStorableText<row extends object>(row: row): row {
-  const entries = Object.entries(row).map(([column, value]) => [
-    column,
-    typeof value === "string" ? toStorable(value) : value,
-  ]);
-  return Object.fromEntries(entries);
-}

@@ -3,7 +3,6 @@ import type { LoopOutcome } from "../../engine/loop.js";
 import { type Page, type Paging, readPage } from "../../store/page.js";
 import type { Tables } from "../../store/schema.js";
 import { appendRow, nextId, type Store, selectRows } from "../../store/store.js";
-import { withStorableText } from "../../store/text.js";
 
 /** The `brain` of a waking in which `--watch` placed bets and did nothing else. */
 export const WATCHER = "reflex (watch)";
@@ -33,14 +32,14 @@ export function insertWaking(
   start: Pick<StoredWaking, "brain" | "task" | "promptVersion" | "startedAt">,
 ): Promise<number> {
   const unused = { steps: 0, llmCalls: 0, inputTokens: 0, cachedTokens: 0, outputTokens: 0 };
-  return appendRow(store, "wakings", withStorableText({ ...start, ...unused, cost: "0" }));
+  return appendRow(store, "wakings", { ...start, ...unused, cost: "0" });
 }
 
 export async function updateWaking(
   { db, agent }: Store,
   { id, ...fields }: Partial<StoredWaking> & { id: number },
 ): Promise<void> {
-  const update = db.updateTable("wakings").set(withStorableText(fields));
+  const update = db.updateTable("wakings").set(fields);
   await update.where((row) => row.and({ agent, id })).execute();
 }
 
@@ -52,10 +51,8 @@ export async function insertStep(
   const call = { function: step.function, args: JSON.stringify(step.args ?? null), text };
   const result = { ok: step.ok ? 1 : 0, failure, output, ms, error, precision } as const;
   const place = { waking, number, nextTransaction: await nextId(store, "transactions") };
-  await store.db
-    .insertInto("steps")
-    .values(withStorableText({ agent: store.agent, ...place, ...call, ...result }))
-    .execute();
+  const row = { agent: store.agent, ...place, ...call, ...result };
+  await store.db.insertInto("steps").values(row).execute();
 }
 
 export async function insertEvent(
