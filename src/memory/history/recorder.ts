@@ -112,8 +112,9 @@ export async function beginWaking(store: Store, start: Start): Promise<Recorder>
         // Another brain has the last word when the model was down or unaffordable.
         if (!TELLING.includes(outcome) || brain !== inCharge.brain) return;
         for (const part of parts) {
-          const stuck = outcome === "stuck" && part === parts.at(-1) ? 1 : 0;
-          await savePromptUsage(store, { ...part, stuck, brain: inCharge.model ?? brain });
+          part.brain = inCharge.model ?? brain;
+          if (outcome === "stuck" && part === parts.at(-1)) part.stuck = 1;
+          await savePromptUsage(store, part);
         }
       }),
   };
