@@ -77,39 +77,34 @@ export type Status = {
   alerts: string[];
 };
 
+type PreviewedPortfolio = Portfolio & { isBooked: boolean };
+
 /** Reads the chain, and counts in what the ledger has yet to book. Takes no lease. */
-export async function readPortfolio(
-  marketClient: MarketClient,
-): Promise<Portfolio & { isBooked: boolean }> {
-  const lastEntry = async () => (await getLatestEntries(marketClient.store, 1))[0]?.id;
+export async function readPortfolio(client: MarketClient): Promise<PreviewedPortfolio> {
+  const lastEntry = async () => (await getLatestEntries(client.store, 1))[0]?.id;
   for (let tries = 1; ; tries++) {
     const before = await lastEntry();
-    const portfolio = await previewPortfolio(marketClient);
+    const portfolio = await previewPortfolio(client);
     // A trade that the lease's holder booked meanwhile would be counted twice.
     if ((await lastEntry()) === before || tries === 5) return portfolio;
   }
 }
 
-async function previewPortfolio(
-  marketClient: MarketClient,
-): Promise<Portfolio & { isBooked: boolean }> {
-  const { snapshot, entries, ...preview } = await previewBooks(
-    marketClient,
-    searchFor(marketClient),
-  );
+async function previewPortfolio(client: MarketClient): Promise<PreviewedPortfolio> {
+  const { snapshot, entries, ...preview } = await previewBooks(client, searchFor(client));
   const also = [...new Set(entries.flatMap(({ market }) => market ?? []))];
-  const prices = gasPrices(snapshot.head.baseFee, marketClient.rules);
+  const prices = gasPrices(snapshot.head.baseFee, client.rules);
   let { totals } = preview;
-  const heldMarkets = (
-    await readHeldMarkets(marketClient, { block: snapshot.head.number, also })
-  ).map(({ market, holding }) => {
-    const unbooked = entries.filter((entry) => entry.market === market.address);
-    const position = { market, holding: unbooked.reduce(addHolding, holding) };
-    if (!preview.isClear) return position;
-    const audit = auditShares(position, snapshot);
-    totals = audit.entries.reduce(addEntry, totals);
-    return audit.position;
-  });
+  const heldMarkets = (await readHeldMarkets(client, { block: snapshot.head.number, also })).map(
+    ({ market, holding }) => {
+      const unbooked = entries.filter((entry) => entry.market === market.address);
+      const position = { market, holding: unbooked.reduce(addHolding, holding) };
+      if (!preview.isClear) return position;
+      const audit = auditShares(position, snapshot);
+      totals = audit.entries.reduce(addEntry, totals);
+      return audit.position;
+    },
+  );
   return {
     snapshot,
     totals,

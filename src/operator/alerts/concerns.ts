@@ -8,18 +8,14 @@ import { ALL_OUT_ALERT, paused } from "../../wallet/stops.js";
 
 const SILENT_DAYS = 2;
 
-/** Whether the operator expects nothing of the agent for now. */
-async function isAtRest(store: Store): Promise<boolean> {
-  if (await paused.get(store)) return true;
-  return (await getActiveAlerts(store)).some(({ key }) => key === ALL_OUT_ALERT);
-}
-
 /** What every view lists with the alerts, though no waking could raise it: a stopped schedule, for one. */
 export async function findConcerns(store: Store, network: string): Promise<string[]> {
   // Asked first, so that a waking which ends meanwhile is not taken for cut short.
   const isRunning = await isLeased(store, walletName(network, store));
   const [last] = await listWakings(store, { limit: 1 });
-  if (!last || (await isAtRest(store))) return [];
+  const isAllOut = (await getActiveAlerts(store)).some(({ key }) => key === ALL_OUT_ALERT);
+  // Of an agent that is paused or emptied, the operator expects nothing for now.
+  if (!last || isAllOut || (await paused.get(store))) return [];
   const { id, outcome, reason, startedAt } = last;
   const days = Math.floor((Date.now() - startedAt) / 1000 / DAY);
   if (followsChain(network) && days >= SILENT_DAYS)

@@ -1,8 +1,9 @@
 import { showGain, showXdai } from "../../utils/amounts.js";
 import { count } from "../../utils/pluralise.js";
+import { shorten } from "../../utils/shorten.js";
 import { showTime } from "../../utils/time.js";
 import { describeStop } from "../../wallet/stops.js";
-import { MAX_LENGTH, shorten } from "../alerts/notify.js";
+import { MAX_LENGTH } from "../alerts/notify.js";
 import { asPlainText } from "../alerts/plainText.js";
 import type { Digest } from "./digest.js";
 
@@ -60,11 +61,9 @@ function describeMoney({ netWorth, change, result, books }: Digest): string[] {
 
 function listNeeds({ alerts, stops }: Digest): string[] {
   if (alerts.length + stops.length === 0) return ["Nothing needs you."];
-  const shown = atMost(
-    MAX_ALERTS,
-    alerts.map((text) => `• ${shorten(text, 240)}`),
-  );
-  return ["Needs you:", ...stops.map(({ name }) => `• ${describeStop(name)}`), ...shown];
+  const stopped = stops.map(({ name }) => `• ${describeStop(name)}`);
+  const raised = alerts.map((text) => `• ${shorten(text, 240)}`);
+  return ["Needs you:", ...stopped, ...atMost(MAX_ALERTS, raised)];
 }
 
 function countBets({ placed, settled }: Digest): string[] {

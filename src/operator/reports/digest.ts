@@ -12,8 +12,8 @@ import { max, sum } from "../../utils/amounts.js";
 import type { Stop } from "../../wallet/stops.js";
 import { asPlainText } from "../alerts/plainText.js";
 import { getLastStatus } from "./lastStatus.js";
+import type { Subject } from "./openReports.js";
 import { summarise } from "./summary.js";
-import type { Subject } from "./wakings.js";
 
 /** What has happened since the last digest was sent. Money is in wei, and times are the chain's. */
 export type Digest = {
@@ -45,7 +45,7 @@ type Bookmark = {
   /** In seconds. */
   at: number;
   netWorth: bigint;
-  books: Books;
+  books: Partial<Books>;
   /** The newest ledger entry, and the newest version of the prompt and of the notes. */
   entry: number;
   prompt: number;
@@ -55,17 +55,6 @@ type Bookmark = {
 };
 
 export const bookmark = defineState<Bookmark>("digest");
-
-const NO_BOOKS: Books = {
-  deposits: 0n,
-  withdrawals: 0n,
-  trading: 0n,
-  income: 0n,
-  savings: 0n,
-  gas: 0n,
-  thinking: 0n,
-  unexplained: 0n,
-};
 
 const AUTHORS: Record<string, string> = {
   agent: "written by the agent",
@@ -141,7 +130,7 @@ export async function findStart(store: Store): Promise<Bookmark> {
   const last = await bookmark.get(store);
   if (last) return last;
   const at = (await findWorth(store, 0))?.at ?? 0;
-  return { at, netWorth: 0n, books: NO_BOOKS, entry: 0, prompt: 1, notes: 0, rules: [] };
+  return { at, netWorth: 0n, books: {}, entry: 0, prompt: 1, notes: 0, rules: [] };
 }
 
 function describeVersions(
@@ -156,11 +145,8 @@ function describeVersions(
   ];
 }
 
-function listRuleChanges({
-  name,
-  version,
-  retiredBy,
-}: StoredRule): { key: string; text: string }[] {
+function listRuleChanges(stored: StoredRule): { key: string; text: string }[] {
+  const { name, version, retiredBy } = stored;
   const [key, rule] = [`${name}@${version}`, `The rule ${asPlainText(name)}`];
   const saved = {
     key,

@@ -70,7 +70,7 @@ function toReport(name: string, record: ForecastRecord): ForecasterReport {
 export function describeProspect({
   resolved,
   untilTrusted,
-}: Pick<ForecasterReport, "resolved" | "untilTrusted">): string {
+}: Omit<ForecasterReport, "bins">): string {
   if (untilTrusted === 0) return "earned";
   if (resolved === 0) return "no resolved forecast yet";
   if (resolved < FEW_FORECASTS) return "too few to tell";

@@ -7,8 +7,10 @@ import { listAgents } from "../../store/agents.js";
 import { migrate } from "../../store/migrate.js";
 import type { Tables } from "../../store/schema.js";
 import { sqliteDialect } from "../../store/sqlite.js";
-import { toDatabase } from "../../store/store.js";
-import type { Subject } from "./wakings.js";
+import { type Store, toDatabase, toStore } from "../../store/store.js";
+
+/** One agent's part of the store, with the network that it lives on. */
+export type Subject = Store & { name: string; network: string };
 
 export type Reports = {
   /** Every agent now in the store, with the one that the settings name first. */
@@ -46,22 +48,19 @@ export function openReports(settings: Settings): Reports {
 
   async function list(): Promise<Subject[]> {
     const db = await connect();
-    const agents = db ? await readAgents(db) : [];
-    if (!db || agents.length === 0) return [];
+    if (!db) return [];
+    const agents = await listAgents(db).catch((error) => {
+      if (NO_TABLE.test(describeError(error))) return [];
+      throw error;
+    });
+    if (agents.length === 0) return [];
     // Refuses a store in a later format than this version can read.
     await migrate(db as unknown as Kysely<unknown>);
     const rank = ({ name, network }: Tables["agents"]) =>
       Number(name !== AGENT_NAME || network !== NETWORK);
     return agents
       .sort((a, b) => rank(a) - rank(b))
-      .map(({ id, ...agent }) => ({
-        ...agent,
-        db,
-        agent: id,
-        isPaper: agent.network === "paper",
-        transaction,
-        close,
-      }));
+      .map((row) => ({ ...row, ...toStore(db, row), transaction, close }));
   }
   return { list, close };
 }
@@ -79,15 +78,6 @@ export async function readOwnReport<result>(
     return own && (await read(own));
   } finally {
     await reports.close();
-  }
-}
-
-async function readAgents(db: Kysely<Tables>): Promise<Tables["agents"][]> {
-  try {
-    return await listAgents(db);
-  } catch (error) {
-    if (NO_TABLE.test(describeError(error))) return [];
-    throw error;
   }
 }
 

@@ -67,11 +67,8 @@ export async function sendDigest(
 /** The message and the bookmark are stored together, so nothing is told twice or left out. */
 function queueDigest({ settings, store, scrub }: DigestRuntime): Promise<Digest | undefined> {
   return store.transaction(async (store) => {
-    const read = await readDigest({
-      ...store,
-      name: settings.AGENT_NAME,
-      network: settings.NETWORK,
-    });
+    const { AGENT_NAME: name, NETWORK: network } = settings;
+    const read = await readDigest({ ...store, name, network });
     if (read && !read.digest.isQuiet) {
       await postDigest(store, scrub(describeDigest(read.digest)));
       await bookmark.set(store, read.end);

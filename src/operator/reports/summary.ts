@@ -8,7 +8,8 @@ import { showXdai } from "../../utils/amounts.js";
 import { getStops, paused, type Stop, windingDown } from "../../wallet/stops.js";
 import { findConcerns } from "../alerts/concerns.js";
 import { getLastStatus, type LastStatus } from "./lastStatus.js";
-import { pageWakings, type Subject } from "./wakings.js";
+import type { Subject } from "./openReports.js";
+import { pageWakings } from "./wakings.js";
 
 /** One agent at a glance. Money is in wei. What it has yet to measure is `undefined`. */
 export type Summary = {
@@ -69,13 +70,10 @@ async function listNeeds(store: Subject, seen: LastStatus | undefined): Promise<
     !active.some(({ key }) => ["dear-gas", "no-gas", "low-funds"].includes(key)) &&
     !(await paused.get(store)) &&
     !(await windingDown.get(store));
-  return [
-    ...active.map(({ text }) => text),
-    ...(isLow
-      ? [
-          `It is low on funds, with ${showXdai(seen.xdai)} xDAI, and hibernates until a top-up or a win.`,
-        ]
-      : []),
-    ...(await findConcerns(store, store.network)),
-  ];
+  const alerts = active.map(({ text }) => text);
+  if (isLow)
+    alerts.push(
+      `It is low on funds, with ${showXdai(seen.xdai)} xDAI, and hibernates until a top-up or a win.`,
+    );
+  return [...alerts, ...(await findConcerns(store, store.network))];
 }

@@ -114,10 +114,8 @@ async function listWagers(
   const shares = await sumSharesBought(store);
   return rows
     .map((row) => {
-      const [stake, returned] = [
-        BigInt(row.yesStaked) + BigInt(row.noStaked),
-        BigInt(row.returned),
-      ];
+      const stake = BigInt(row.yesStaked) + BigInt(row.noStaked);
+      const returned = BigInt(row.returned);
       const isOpen = row.open === 1;
       const rate = row.collateral === contracts.sdai ? sdaiRate : ONE;
       const most = max(returned, worth(shares.get(row.market) ?? 0n, rate));

@@ -11,11 +11,10 @@ import { packagePath } from "../../utils/paths.js";
 import { mascot, renderPage } from "./layout.js";
 import { bets } from "./pages/bets.js";
 import { forecasts } from "./pages/forecasts.js";
-import { functions } from "./pages/functions.js";
 import { market } from "./pages/market.js";
 import { overview } from "./pages/overview.js";
-import { rules } from "./pages/rules.js";
-import { notes, prompt } from "./pages/texts.js";
+import { functions, rules } from "./pages/savedCode.js";
+import { notes, prompt, promptVersion } from "./pages/texts.js";
 import { waking } from "./pages/waking.js";
 import { wakings } from "./pages/wakings.js";
 import { createPageRequest, type PageContent, type PageRequest } from "./request.js";
@@ -90,11 +89,11 @@ export function createApp(reports: Reports, settings: Settings): Hono {
   route("/forecasts", forecasts);
   route("/rules", rules);
   route("/wakings", wakings);
-  route("/wakings/:id{[0-9]{1,9}}", (request, id) => waking(request, Number(id)));
+  route("/wakings/:id{[0-9]{1,9}}", waking);
   route("/functions", functions);
-  route("/notes", (request) => notes(request));
-  route("/prompt", (request) => prompt(request));
-  route("/prompt/:id{[0-9]{1,9}}", (request, id) => prompt(request, Number(id)));
+  route("/notes", notes);
+  route("/prompt", prompt);
+  route("/prompt/:id{[0-9]{1,9}}", promptVersion);
 
   app.notFound((context) => context.html(renderPage(NOT_FOUND), 404));
   app.onError((error, context) =>

@@ -1,5 +1,5 @@
 import { html } from "hono/html";
-import type { Content, Html } from "../../operator/reports/chart.js";
+import type { Content } from "../../operator/reports/chart.js";
 import { showXdai } from "../../utils/amounts.js";
 import { count } from "../../utils/pluralise.js";
 import { showDays } from "../../utils/time.js";
@@ -59,16 +59,4 @@ export function ago(when: Date | number | undefined): Content {
 /** Text in which what stands between backticks is code. */
 export function withCode(text: string): Content {
   return text.split(/`([^`]+)`/).map((part, n) => (n % 2 ? html`<code>${part}</code>` : part));
-}
-
-export function clip(text: string, length: number): string {
-  return text.length > length ? `${text.slice(0, length - 1)}…` : text;
-}
-
-/** A link if `url` is a web address, and plain text if it is anything else. */
-export function outsideLink(url: string, label: string): Html {
-  const parsed = URL.canParse(url) ? new URL(url) : undefined;
-  if (parsed?.protocol !== "https:" && parsed?.protocol !== "http:")
-    return html`${label} <span class="quiet">${clip(url, 80)}</span>`;
-  return html`<a href="${parsed.href}" rel="noreferrer">${label}</a> <span class="quiet">${parsed.host}</span>`;
 }

@@ -2,7 +2,6 @@ import { html } from "hono/html";
 import { isFrozen } from "../../memory/texts.js";
 import type { Content, Html } from "../../operator/reports/chart.js";
 import { getStops, type Stop } from "../../wallet/stops.js";
-import { heading } from "./parts.js";
 import type { PageContent, PageRequest } from "./request.js";
 
 const SECTIONS = {
@@ -28,7 +27,7 @@ const STOPS: Record<Stop["name"], [string, string]> = {
 const UNPRINTABLE = /(?![\t\n\r])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
 
 export async function renderPage(
-  { title, lead, body }: PageContent,
+  { title, heading = title, lead, body }: PageContent,
   request?: PageRequest,
 ): Promise<string> {
   const page = await html`<!doctype html>
@@ -50,7 +49,7 @@ export async function renderPage(
       ${request && navigation(request)}
     </header>
     ${request && [switcher(request), await viewHolds(request)]}
-    <main id="main" tabindex="-1">${lead && heading(title, lead)}${body}</main>
+    <main id="main" tabindex="-1">${lead && html`<header class="heading"><h1>${heading}</h1><p>${lead}</p></header>`}${body}</main>
     <footer>Read-only. Amounts are in xDAI, and dates in UTC by the chain’s clock.</footer>
   </div>
 </body>

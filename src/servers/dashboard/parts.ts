@@ -1,14 +1,12 @@
 import { html } from "hono/html";
 import type { Content, Html } from "../../operator/reports/chart.js";
-import type { Page } from "../../store/page.js";
+import { type Page, slicePage } from "../../store/page.js";
 import type { PageRequest } from "./request.js";
 
 type Column<row> = [head: string, cell: (row: row) => Content, kind?: "number" | "wide"];
 
-const EXPLORER = "https://gnosisscan.io";
-
 const TONES: Record<string, string[]> = {
-  good: ["thriving", "running", "answered", "won", "good", "confirmed", "passed", "in force"],
+  good: ["thriving", "running", "answered", "won", "good", "confirmed", "in force", "active"],
   warn: ["frugal", "out of budget", "paused", "probation", "pending", "refused", "invalid"],
   bad: ["hibernating", "stuck", "failed", "cut short", "lost", "rolled back", "reverted"],
 };
@@ -22,10 +20,6 @@ export function badge(word: string, tone?: string): Html {
 export function panel(title: string, body: Content, aside?: Content): Html {
   return html`<section class="panel" id="${title.toLowerCase().replace(/\W+/g, "-")}">
     <header><h2>${title}</h2>${aside && html`<p>${aside}</p>`}</header>${body}</section>`;
-}
-
-export function heading(title: Content, lead: Content): Html {
-  return html`<header class="heading"><h1>${title}</h1><p>${lead}</p></header>`;
 }
 
 export function empty(text: Content): Html {
@@ -76,22 +70,16 @@ export function paged(
     <span>Page ${number}</span>${hasMore && link(number + 1, "next", "Next →")}</nav>`;
 }
 
+/** The same, for a list that is in memory, with a `view` of each item. */
+export function pagedList<row>(
+  request: PageRequest,
+  all: readonly row[],
+  { size, view, none }: { size: number; view(row: row): Content; none?: string },
+): Content {
+  const page = slicePage(all, { page: request.page(), size });
+  return all.length === 0 && none ? empty(none) : paged(request, page, page.rows.map(view));
+}
+
 export function folded(label: string, text: string): Html {
   return html`<details><summary>${label}</summary><pre>${text}</pre></details>`;
-}
-
-export function wakingLink({ to }: PageRequest, id: number | null): Content {
-  return id === null ? "by hand" : html`<a href="${to(`/wakings/${id}`)}">waking ${id}</a>`;
-}
-
-/** No explorer knows of a local chain or a fork. */
-export function onChain({ store }: PageRequest, kind: "tx" | "address", id: string): Html {
-  const text = html`<code class="hash">${id}</code>`;
-  if (store.network !== "gnosis") return text;
-  return html`<a href="${EXPLORER}/${kind}/${id}" rel="noreferrer">${text}</a>`;
-}
-
-export function promptLink({ to }: PageRequest, version: number | undefined): Content {
-  if (version === undefined) return "none";
-  return html`<a href="${to(`/prompt/${version}`)}">version ${version}</a>`;
 }

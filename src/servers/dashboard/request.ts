@@ -1,6 +1,6 @@
 import { html } from "hono/html";
 import type { Content, Html } from "../../operator/reports/chart.js";
-import type { Subject } from "../../operator/reports/wakings.js";
+import type { Subject } from "../../operator/reports/openReports.js";
 import { formatAdvice, formatCommand, selectAgent } from "../../settings/formatCommand.js";
 import type { Settings } from "../../settings/load.js";
 import { withCode } from "./format.js";
@@ -24,8 +24,8 @@ export type PageRequest = {
   advise(text: string): Content;
 };
 
-/** With a `lead`, the page opens with its title and that line. */
-export type PageContent = { title: string; lead?: Content; body: Content };
+/** With a `lead`, the page opens with its `heading`, by default its title, and that line. */
+export type PageContent = { title: string; heading?: Content; lead?: Content; body: Content };
 
 export function createPageRequest(
   url: URL,

@@ -1,16 +1,17 @@
-import { html } from "hono/html";
-import type { Bet } from "../../../ledger/bets.js";
-import { pageBets } from "../../../operator/reports/bets.js";
+import { type Bet, toBet } from "../../../ledger/bets.js";
+import { pageStakedPositions } from "../../../ledger/positions.js";
 import type { Html } from "../../../operator/reports/chart.js";
-import { getLastKnownTime } from "../../../operator/reports/lastStatus.js";
-import { clip, day, gain, money } from "../format.js";
+import { getLastKnownTime, getLastStatus } from "../../../operator/reports/lastStatus.js";
+import type { Page, Paging } from "../../../store/page.js";
+import { day, gain, money } from "../format.js";
+import { marketLink } from "../links.js";
 import { badge, paged, panel, table } from "../parts.js";
 import type { PageContent, PageRequest } from "../request.js";
 
 export async function bets(request: PageRequest): Promise<PageContent> {
-  const { store, page } = request;
-  const open = await pageBets(store, { isOpen: true, page: page("open"), size: 25 });
-  const settled = await pageBets(store, { isOpen: false, page: page(), size: 50 });
+  const { page } = request;
+  const open = await pageBets(request, { isOpen: true, page: page("open"), size: 25 });
+  const settled = await pageBets(request, { isOpen: false, page: page(), size: 50 });
   const settledTable = table(settled.rows, {
     key: ({ market }) => `settled-${market}`,
     none: "None has settled yet. The agent collects its winnings when it wakes after the answer is final.",
@@ -53,6 +54,12 @@ export async function openTable(request: PageRequest, rows: Bet[]): Promise<Html
   });
 }
 
-export function marketLink({ to }: PageRequest, row: { market: string; title: string }): Html {
-  return html`<a href="${to(`/bets/${row.market}`)}">${clip(row.title || row.market, 200)}</a>`;
+/** Those that changed last come first. */
+export async function pageBets(
+  { store }: PageRequest,
+  options: Paging & { isOpen: boolean },
+): Promise<Page<Bet>> {
+  const page = await pageStakedPositions(store, options);
+  const seen = options.isOpen ? await getLastStatus(store) : undefined;
+  return { ...page, rows: page.rows.map((row) => toBet(row, seen)) };
 }

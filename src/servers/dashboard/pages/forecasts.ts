@@ -1,7 +1,7 @@
 import { html } from "hono/html";
 import { BASE_RATE } from "../../../forecasting/baseRate.js";
 import { pageForecasts } from "../../../forecasting/forecasts.js";
-import { calibrationChart, type Html } from "../../../operator/reports/chart.js";
+import { type Content, calibrationChart, type Html } from "../../../operator/reports/chart.js";
 import {
   describeProspect,
   FEW_FORECASTS,
@@ -9,9 +9,9 @@ import {
   reportForecasters,
 } from "../../../operator/reports/forecasts.js";
 import { day, figure, percent } from "../format.js";
+import { marketLink } from "../links.js";
 import { badge, empty, facts, paged, panel, table } from "../parts.js";
 import type { PageContent, PageRequest } from "../request.js";
-import { marketLink } from "./bets.js";
 
 export async function forecasts(request: PageRequest): Promise<PageContent> {
   const { store, settings } = request;
@@ -38,11 +38,11 @@ export async function forecasts(request: PageRequest): Promise<PageContent> {
   };
 }
 
-function viewAll(all: ForecasterReport[]): Html {
-  const calibrations = all.filter(({ resolved }) => resolved > 0);
-  if (calibrations.length === 0)
-    return empty("This appears once a market that it forecast has its final answer.");
-  return html`${calibrations.map(viewCalibration)}`;
+function viewAll(all: ForecasterReport[]): Content {
+  const scored = all.filter(({ resolved }) => resolved > 0);
+  return scored.length > 0
+    ? scored.map(viewCalibration)
+    : empty("This appears once a market that it forecast has its final answer.");
 }
 
 function viewCalibration(calibration: ForecasterReport): Html {

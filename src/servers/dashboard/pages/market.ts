@@ -1,43 +1,46 @@
 import { html } from "hono/html";
 import { getAddress, isAddress } from "viem";
-import { type MarketReport, reportMarket } from "../../../operator/reports/bets.js";
-import type { Html } from "../../../operator/reports/chart.js";
+import type { Excerpt } from "../../../context.js";
+import { getForecasts, type StoredForecast } from "../../../forecasting/forecasts.js";
+import { toBet } from "../../../ledger/bets.js";
+import { listStakedPositions } from "../../../ledger/positions.js";
+import { findWaking } from "../../../memory/history/wakings.js";
+import { listPromptUsage } from "../../../memory/promptUsage.js";
+import type { Content, Html } from "../../../operator/reports/chart.js";
+import { getLastStatus } from "../../../operator/reports/lastStatus.js";
 import { describeStep } from "../../../operator/reports/moves.js";
-import type { TradeOrigin } from "../../../operator/reports/trades.js";
 import { explainReason, nameReason, reportWhy } from "../../../operator/reports/why.js";
-import { clip, day, gain, money, outsideLink, percent } from "../format.js";
-import {
-  badge,
-  empty,
-  facts,
-  heading,
-  onChain,
-  paged,
-  panel,
-  promptLink,
-  table,
-  wakingLink,
-} from "../parts.js";
+import { findInCatalogue } from "../../../store/catalogue.js";
+import { shorten } from "../../../utils/shorten.js";
+import { pageAttempts } from "../../../wallet/transactions/journal.js";
+import { day, gain, money, percent } from "../format.js";
+import { onChain, outsideLink, promptLink, wakingLink } from "../links.js";
+import { badge, empty, facts, paged, panel, table } from "../parts.js";
 import type { PageContent, PageRequest } from "../request.js";
-import { STEPS_A_PAGE } from "./waking.js";
+import { viewTrade } from "./trade.js";
 
-const TRADERS: Record<string, string> = {
-  operator: "You, by hand",
-  withdrawal: "Your withdrawal",
-  upkeep: "Upkeep",
-  reflex: "The reflex, by plain rules",
-};
-
-export async function market(
-  request: PageRequest,
-  address: string,
-): Promise<PageContent | undefined> {
-  if (!isAddress(address, { strict: false })) return undefined;
-  const paging = { page: request.page(), size: 50 };
-  const found = await reportMarket(request.store, { address: getAddress(address), ...paging });
-  if (!found) return undefined;
-  const { market, bet, forecasts, trades, transactions } = found;
-  const why = await reportWhy(request.store, { market: address });
+/** What was forecast and paid in one market, each with the waking and prompt behind it. */
+export async function market(request: PageRequest, id: string): Promise<PageContent | undefined> {
+  if (!isAddress(id, { strict: false })) return undefined;
+  const { store } = request;
+  const address = getAddress(id);
+  const market = await findInCatalogue(store, { address });
+  if (!market) return undefined;
+  const [position] = await listStakedPositions(store, { market: address });
+  const bet = position && toBet(position, await getLastStatus(store));
+  const why = await reportWhy(store, { market: address });
+  const forecasts = await getForecasts(store, { markets: [address] });
+  const transactions = await pageAttempts(store, {
+    market: address,
+    page: request.page(),
+    size: 50,
+  });
+  const trades = transactions.rows.filter(
+    ({ step, status }) => (step === "buy" || step === "sell") && status === "confirmed",
+  );
+  const prompts = await Promise.all(
+    transactions.rows.map((row) => linkPrompt(request, row, "firstTransaction")),
+  );
 
   const payments = table(transactions.rows, {
     key: ({ hash }) => `tx-${hash}`,
@@ -51,18 +54,16 @@ export async function market(
       ["Status", ({ status }) => badge(status)],
       ["Signed", ({ signedAt }) => day(signedAt)],
       ["Waking", ({ waking }) => wakingLink(request, waking)],
-      ["Prompt", ({ promptVersion }) => promptLink(request, promptVersion)],
-      ["Stake", ({ stake }) => money(stake), "number"],
-      ["Gas", ({ gas }) => money(gas), "number"],
+      ["Prompt", (row) => prompts[transactions.rows.indexOf(row)]],
+      ["Stake", ({ stake }) => money(BigInt(stake)), "number"],
+      ["Gas", ({ gas }) => money(BigInt(gas)), "number"],
     ],
   });
   return {
-    title: clip(market.title, 60),
+    title: shorten(market.title, 60),
+    heading: market.title,
+    lead: html`Closing date ${day(market.closesAt)} · ${onChain(request, "address", address)}`,
     body: [
-      heading(
-        market.title,
-        html`Closing date ${day(market.closesAt)} · ${onChain(request, "address", market.address)}`,
-      ),
       bet &&
         facts(
           [
@@ -80,14 +81,11 @@ export async function market(
         ),
       ),
       trades.length > 0 &&
-        panel(
-          "Who and why",
-          trades.map((trade) => viewTrade(request, trade)),
-        ),
+        panel("Who and why", await Promise.all(trades.map((it) => viewTrade(request, it)))),
       panel(
         "Forecast",
         forecasts.length > 0
-          ? forecasts.map((forecast) => viewForecast(request, forecast))
+          ? await Promise.all(forecasts.map((it) => viewForecast(request, it)))
           : empty("No forecast was put on record for this market."),
       ),
       panel("Transactions", paged(request, transactions, payments)),
@@ -95,30 +93,21 @@ export async function market(
   };
 }
 
-function viewTrade({ to }: PageRequest, trade: TradeOrigin): Html {
-  const { isBuy, stake, earned, by, waking, step, said, task } = trade;
-  const page = step && step > STEPS_A_PAGE ? Math.ceil(step / STEPS_A_PAGE) : undefined;
-  const link = `${to(`/wakings/${waking}`, { page })}${step ? `#step-${step}` : ""}`;
-  const rest = waking === null ? "your own choice" : "exploring";
-  const grounds = [
-    earned > 0n && `${money(earned)} earned by a record`,
-    stake > earned && `${money(stake - earned)} ${rest}`,
-  ];
-  return html`<article class="trade">${facts([
-    [isBuy ? "Placed by" : "Sold by", TRADERS[by] ?? by],
-    isBuy && ["Stake", money(stake), grounds.filter(Boolean).join(", ")],
-    [
-      "When",
-      day(trade.signedAt),
-      waking !== null && html`<a href="${link}">waking ${waking}${step && `, step ${step}`}</a>`,
-    ],
-  ])}
-    ${task && html`<h3>Its task</h3><p class="prose">${task}</p>`}
-    ${waking !== null && html`<h3>Why</h3>${said ? html`<p class="prose said">${said}</p>` : html`<p class="quiet">It wrote no reason. ${earned > 0n ? "The stake follows from the forecast below." : "The steps before this one show what it looked at."}</p>`}`}</article>`;
+/** The prompt in force when a row was made, which the agent may have rewritten within the waking. */
+async function linkPrompt(
+  request: PageRequest,
+  { id, waking }: { id: number; waking: number | null },
+  mark: "firstForecast" | "firstTransaction",
+): Promise<Content> {
+  if (waking === null) return "none";
+  const usages = await listPromptUsage(request.store, { waking });
+  const inForce = usages.findLast((usage) => usage[mark] <= id)?.version;
+  return promptLink(request, inForce ?? (await findWaking(request.store, waking))?.promptVersion);
 }
 
-function viewForecast(request: PageRequest, forecast: MarketReport["forecasts"][number]): Html {
-  const { probability, price, baseRate, reasoning, evidence, result } = forecast;
+async function viewForecast(request: PageRequest, forecast: StoredForecast): Promise<Html> {
+  const { probability, price, baseRate, reasoning, result } = forecast;
+  const evidence: Excerpt[] = JSON.parse(forecast.evidence);
   const sources = evidence.map(
     ({ title, url, text, date }) =>
       html`<li>${outsideLink(url, title || "Untitled")} <span class="quiet">${date}</span><blockquote>${text}</blockquote></li>`,
@@ -131,7 +120,7 @@ function viewForecast(request: PageRequest, forecast: MarketReport["forecasts"][
     ["Forecaster", forecast.forecaster],
     ["Cost", money(BigInt(forecast.cost))],
     ["Made", wakingLink(request, forecast.waking), day(forecast.at)],
-    ["Prompt", promptLink(request, forecast.promptVersion)],
+    ["Prompt", await linkPrompt(request, forecast, "firstForecast")],
   ])}
     ${reasoning && html`<h3>Reasoning</h3><p class="prose">${reasoning}</p>`}
     <h3>Evidence</h3>${sources.length > 0 ? html`<ol class="evidence">${sources}</ol>` : html`<p class="quiet">It cited none.</p>`}</article>`;

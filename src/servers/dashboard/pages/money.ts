@@ -3,6 +3,7 @@ import type { Content, Html } from "../../../operator/reports/chart.js";
 import type { LastStatus } from "../../../operator/reports/lastStatus.js";
 import { sum } from "../../../utils/amounts.js";
 import { count } from "../../../utils/pluralise.js";
+import { toSeconds } from "../../../utils/time.js";
 import { day, gain, money } from "../format.js";
 import { facts } from "../parts.js";
 
@@ -39,7 +40,7 @@ export function viewAssets(seen: LastStatus): Content {
     ),
     ...claims.map(
       (it) =>
-        html`The claim <code>${it.id}</code> of ${it.function} cost ${money(it.cost)}, and ${it.state === "unknown" ? "its state is unknown" : `is ${it.state}`}${it.dueAt && it.state === "locked" && ` until ${day(new Date(it.dueAt).getTime() / 1000)}`}.`,
+        html`The claim <code>${it.id}</code> of ${it.function} cost ${money(it.cost)}, and ${it.state === "unknown" ? "its state is unknown" : `is ${it.state}`}${it.dueAt && it.state === "locked" && ` until ${day(toSeconds(it.dueAt))}`}.`,
     ),
   ];
   return [

@@ -1,7 +1,6 @@
 import { html } from "hono/html";
 import { sampleWorth, type WorthPoint } from "../../../ledger/netWorth.js";
 import { PLAY_MONEY_REMEDY } from "../../../operator/alerts/alerts.js";
-import { pageBets } from "../../../operator/reports/bets.js";
 import { type Content, chart, type Html, roundAxis } from "../../../operator/reports/chart.js";
 import { getLastStatus, type LastStatus } from "../../../operator/reports/lastStatus.js";
 import { reportSummary, type Summary } from "../../../operator/reports/summary.js";
@@ -12,7 +11,7 @@ import { ago, day, gain, money, runway, withCode } from "../format.js";
 import { mascot } from "../layout.js";
 import { badge, empty, facts, panel, table } from "../parts.js";
 import type { PageContent, PageRequest } from "../request.js";
-import { openTable } from "./bets.js";
+import { openTable, pageBets } from "./bets.js";
 import { viewAssets, viewBooks } from "./money.js";
 import { viewVerdict } from "./verdict.js";
 import { hasFailed, wakingTable } from "./wakings.js";
@@ -21,7 +20,7 @@ export async function overview(request: PageRequest): Promise<PageContent> {
   const { store, stores, settings, to } = request;
   const summary = await reportSummary(store, settings);
   const seen = await getLastStatus(store);
-  const bets = await pageBets(store, { isOpen: true, page: 1, size: 5 });
+  const bets = await pageBets(request, { isOpen: true, page: 1, size: 5 });
   const wakings = await pageWakings(store, { page: 1, size: 5 });
   const { alerts, tier, alive } = summary;
   const state = describe(summary);

@@ -1,39 +1,45 @@
 import { html } from "hono/html";
-import type { StepRow } from "../../../memory/history/wakings.js";
+import {
+  listEvents,
+  pageSteps,
+  type StepRow,
+  type Trace,
+} from "../../../memory/history/wakings.js";
 import { bar, type Content, chart, type Html } from "../../../operator/reports/chart.js";
-import type { MoneyMove } from "../../../operator/reports/moves.js";
-import { type Mark, reportWaking, type WakingReport } from "../../../operator/reports/wakings.js";
+import { listMoves, type MoneyMove } from "../../../operator/reports/moves.js";
+import { findWakingRow } from "../../../operator/reports/wakings.js";
 import { sum } from "../../../utils/amounts.js";
 import { count } from "../../../utils/pluralise.js";
-import { ago, clip, duration, figure, money } from "../format.js";
-import {
-  badge,
-  empty,
-  facts,
-  folded,
-  heading,
-  onChain,
-  paged,
-  panel,
-  promptLink,
-  table,
-} from "../parts.js";
+import { shorten } from "../../../utils/shorten.js";
+import { ago, duration, figure, money } from "../format.js";
+import { marketLink, onChain, promptLink } from "../links.js";
+import { badge, empty, facts, folded, paged, panel, table } from "../parts.js";
 import type { PageContent, PageRequest } from "../request.js";
-import { marketLink } from "./bets.js";
 import { causeOf, hasFailed, outcomeBadge } from "./wakings.js";
+
+/** An adaptation or a verdict. */
+type Mark = Trace["events"][number];
 
 export const STEPS_A_PAGE = 200;
 const PREVIEW = 240;
 
-export async function waking(request: PageRequest, id: number): Promise<PageContent | undefined> {
-  const found = await reportWaking(request.store, { id, page: request.page(), size: STEPS_A_PAGE });
-  if (!found) return undefined;
-  const { waking, steps, marks, movements } = found;
+export async function waking(request: PageRequest, path: string): Promise<PageContent | undefined> {
+  const { store } = request;
+  const id = Number(path);
+  const waking = await findWakingRow(store, id);
+  if (!waking) return undefined;
+  const steps = await pageSteps(store, { waking: id, page: request.page(), size: STEPS_A_PAGE });
+  const before = (steps.number - 1) * STEPS_A_PAGE;
+  // The last verdict comes after the last step.
+  const last = before + steps.rows.length + (steps.hasMore ? 0 : 1);
+  const marks = (await listEvents(store, id)).filter(({ step }) => step > before && step <= last);
+  const movements = await listMoves(store, id);
   const { task, answer, briefing, state, startedAt, endedAt } = waking;
   const items = [
     ...marks.map((mark, index) => ({ at: mark.step, item: viewMark(mark, index) })),
     ...steps.rows.map((step) => ({ at: step.number, item: viewStep(step) })),
   ].sort((a, b) => a.at - b.at);
+  const list = html`<ol class="steps">${items.map(({ item }) => item)}</ol>`;
   const upkeep = movements.filter(({ isUpkeep }) => isUpkeep);
   const trades = movements.filter(({ isUpkeep }) => !isUpkeep);
   const reason = causeOf(waking);
@@ -44,11 +50,9 @@ export async function waking(request: PageRequest, id: number): Promise<PageCont
 
   return {
     title: `Waking ${id}`,
+    heading: html`Waking ${id} ${outcomeBadge(waking)}`,
+    lead: html`Began ${ago(startedAt)}${endedAt && `, and took ${duration(endedAt - startedAt)}`}.`,
     body: [
-      heading(
-        html`Waking ${id} ${outcomeBadge(waking)}`,
-        html`Began ${ago(startedAt)}${endedAt && `, and took ${duration(endedAt - startedAt)}`}.`,
-      ),
       hasFailed(waking) &&
         panel("What went wrong", html`<p class="prose">${cause ?? "No cause was recorded."}</p>`),
       panel("In brief", [
@@ -61,7 +65,7 @@ export async function waking(request: PageRequest, id: number): Promise<PageCont
             figure(waking.inputTokens + waking.outputTokens),
             count(waking.llmCalls, "model call"),
           ],
-          ["Thinking", money(waking.cost)],
+          ["Thinking", money(BigInt(waking.cost))],
           ["Gas", money(sum(movements.map(({ gas }) => gas)))],
         ]),
         briefing && folded("What it was told on waking", briefing),
@@ -74,19 +78,10 @@ export async function waking(request: PageRequest, id: number): Promise<PageCont
       steps.rows.length > 0 &&
         panel(
           "Precision",
-          plotPrecision(found),
+          plotPrecision(steps.rows, marks),
           "It rises while calls go as expected, and falls on a surprise.",
         ),
-      panel(
-        "Step by step",
-        paged(
-          request,
-          steps,
-          items.length > 0
-            ? html`<ol class="steps">${items.map(({ item }) => item)}</ol>`
-            : empty(none),
-        ),
-      ),
+      panel("Step by step", paged(request, steps, items.length > 0 ? list : empty(none))),
       panel(
         "Upkeep",
         viewMoves(request, upkeep),
@@ -115,14 +110,14 @@ function viewMoves(request: PageRequest, moves: MoneyMove[]): Html {
   });
 }
 
-function plotPrecision({ steps: { rows }, marks }: WakingReport): Html {
+function plotPrecision(rows: StepRow[], marks: Mark[]): Html {
   const [first, last] = [rows[0]?.number ?? 1, rows.at(-1)?.number ?? 1];
   const stride = Math.ceil(rows.length / 8);
   const points = rows.map(({ number, precision, ok, function: name }) => ({
     x: number,
     y: precision,
     kind: ok ? "ours" : "bad",
-    note: `Step ${number}, ${clip(name, 40)}: ${precision.toFixed(2)}`,
+    note: `Step ${number}, ${shorten(name, 40)}: ${precision.toFixed(2)}`,
   }));
   return chart({
     label: "Precision after each step. The list of steps has the figures.",
@@ -150,8 +145,8 @@ function viewStep(step: StepRow): Html {
   const isLong = args.length > PREVIEW || output.length > PREVIEW;
   return html`<li id="step-${number}" class="${!ok && "failed"}"><span class="index">${number}</span><div>
     ${text && html`<p class="prose said">${text}</p>`}
-    <p class="call"><code><b>${step.function}</b>(${clip(args, PREVIEW)})</code> ${!ok && badge(failure ?? "failed", "bad")}</p>
-    ${output && html`<pre>${clip(output, PREVIEW)}</pre>`}
+    <p class="call"><code><b>${step.function}</b>(${shorten(args, PREVIEW)})</code> ${!ok && badge(failure ?? "failed", "bad")}</p>
+    ${output && html`<pre>${shorten(output, PREVIEW)}</pre>`}
     ${isLong && folded("In full", [args, output].filter(Boolean).join("\n\n"))}</div>
     <p class="gauge" title="Precision after this step">${bar(precision)} ${precision.toFixed(2)}<small>${duration(step.ms)}</small></p></li>`;
 }

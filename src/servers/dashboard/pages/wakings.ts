@@ -1,7 +1,8 @@
 import { html } from "hono/html";
 import type { Html } from "../../../operator/reports/chart.js";
 import { pageWakings, type WakingRow } from "../../../operator/reports/wakings.js";
-import { ago, clip, figure, money } from "../format.js";
+import { shorten } from "../../../utils/shorten.js";
+import { ago, figure, money } from "../format.js";
 import { badge, paged, panel, table } from "../parts.js";
 import type { PageContent, PageRequest } from "../request.js";
 
@@ -35,7 +36,7 @@ export function causeOf({ state, reason }: WakingRow): string | null {
 /** A command is left to the waking's own page, where there is room to spell it out. */
 function summarise(row: WakingRow): string {
   const cause = causeOf(row)?.replace(/[^.]*`tardigrade .*/s, "");
-  return clip((hasFailed(row) ? cause : (row.task ?? row.answer ?? cause)) ?? "", 110);
+  return shorten((hasFailed(row) ? cause : (row.task ?? row.answer ?? cause)) ?? "", 110);
 }
 
 export function wakingTable({ to, command }: PageRequest, rows: WakingRow[]): Html {
@@ -51,9 +52,9 @@ export function wakingTable({ to, command }: PageRequest, rows: WakingRow[]): Ht
       ],
       ["Outcome", outcomeBadge],
       ["Began", ({ startedAt }) => ago(startedAt)],
-      ["Brain", ({ brain, model }) => clip(model ?? brain, 24)],
+      ["Brain", ({ brain, model }) => shorten(model ?? brain, 24)],
       ["Steps", ({ steps }) => figure(steps), "number"],
-      ["Thinking", ({ cost }) => money(cost), "number"],
+      ["Thinking", ({ cost }) => money(BigInt(cost)), "number"],
     ],
   });
 }
