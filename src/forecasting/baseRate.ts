@@ -1,8 +1,9 @@
 import type { Address } from "viem";
+import type { ResolvedMarket } from "../context.js";
 import { once } from "../utils/once.js";
 import { logit, sigmoid } from "../utils/probability.js";
 import { DAY } from "../utils/time.js";
-import type { Hindsight, Prediction, Question, ResolvedMarket } from "./forecaster.js";
+import type { Hindsight, Prediction, Question } from "./forecaster.js";
 import { type Group, getPhraseReader, groupByPhrase, phrasesOf } from "./phrases.js";
 import { PAYOUTS } from "./trust.js";
 

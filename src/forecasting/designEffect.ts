@@ -1,3 +1,4 @@
+import { groupBy } from "../utils/groupBy.js";
 import { DAY } from "../utils/time.js";
 
 /** When a market was forecast, and when it closed. Both are the chain's time, in seconds. */
@@ -5,6 +6,10 @@ export type Dated = { at: number; closesAt: number };
 
 /** `residual` is how far it fell from what luck alone would give on average. */
 type Sample = Dated & { residual: number; weight: number };
+
+export function toSample({ at, closesAt }: Dated, residual: number, weight: number): Sample {
+  return { at, closesAt, residual, weight };
+}
 
 /**
  * How many of these observations it takes to say as much about their mean as one independent one:
@@ -18,43 +23,30 @@ export function designEffect(observations: readonly Sample[]): number {
 
 /** The variance of the sum when each day is a cluster, over what it would be if none were. */
 function clusterBy(time: keyof Dated, observations: readonly Sample[]): number {
-  const days = new Map<number, { weight: number; sum: number; squares: number; error: number }>();
-  const all = { weight: 0, sum: 0 };
-  const dayOf = (it: Dated) => {
-    const key = Math.floor(it[time] / DAY);
-    let day = days.get(key);
-    if (!day) {
-      day = { weight: 0, sum: 0, squares: 0, error: 0 };
-      days.set(key, day);
-    }
-    return day;
-  };
-  for (const it of observations) {
-    const day = dayOf(it);
-    day.weight += it.weight;
-    day.sum += it.weight * it.residual;
-    day.squares += it.weight ** 2;
-    all.weight += it.weight;
-    all.sum += it.weight * it.residual;
-  }
-
-  let [together, apart] = [0, 0];
-  for (const it of observations) {
-    const day = dayOf(it);
-    // Against the other days, as in a jackknife: a large day would drag the mean of all to itself.
-    const expected = days.size > 1 ? (all.sum - day.sum) / (all.weight - day.weight) : 0;
-    const error = it.weight * (it.residual - expected);
-    day.error += error;
-    apart += error ** 2;
-  }
+  const days = groupBy(observations, (it) => Math.floor(it[time] / DAY));
+  const all = tally(observations);
   // A few days can agree by luck. So one more is imagined, of the usual size, with no effect at all.
   const imagined = (all.sum / all.weight) ** 2 / days.size;
-  let overnight = 0;
-  for (const [key, { error, weight, squares }] of days) {
-    together += error ** 2 + imagined * weight ** 2;
-    apart += imagined * squares;
-    overnight += error * (days.get(key + 1)?.error ?? 0);
+  const errors = new Map<number, number>();
+  let [together, apart, overnight] = [0, 0, 0];
+  for (const [key, members] of days) {
+    const day = tally(members);
+    // Against the other days, as in a jackknife: a large day would drag the mean of all to itself.
+    const expected = days.size > 1 ? (all.sum - day.sum) / (all.weight - day.weight) : 0;
+    for (const { weight, residual } of members)
+      apart += weight ** 2 * ((residual - expected) ** 2 + imagined);
+    const error = day.sum - day.weight * expected;
+    together += error ** 2 + imagined * day.weight ** 2;
+    overnight += error * ((errors.get(key - 1) ?? 0) + (errors.get(key + 1) ?? 0));
+    errors.set(key, error);
   }
   // An event does not end at midnight, so a day that goes with the next counts too, at Newey and West's weight.
   return apart > 0 ? (together + Math.max(0, overnight)) / apart : 1;
+}
+
+function tally(observations: readonly Sample[]): Record<"weight" | "sum", number> {
+  return {
+    weight: observations.reduce((total, it) => total + it.weight, 0),
+    sum: observations.reduce((total, it) => total + it.weight * it.residual, 0),
+  };
 }

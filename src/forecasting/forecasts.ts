@@ -9,9 +9,9 @@ import { getMarkets } from "../store/catalogue.js";
 import { onMarket } from "../store/onMarket.js";
 import { type Page, type Paging, readPage } from "../store/page.js";
 import type { Tables } from "../store/schema.js";
-import { nextId, type Store } from "../store/store.js";
+import { nextId, type Store, selectRows } from "../store/store.js";
 import { studentT } from "../utils/probability.js";
-import { designEffect } from "./designEffect.js";
+import { designEffect, toSample } from "./designEffect.js";
 import type { Prediction } from "./forecaster.js";
 import { learnTrust, PAYOUTS, RECORD_LENGTH, type Scepticism, type Scored } from "./trust.js";
 
@@ -28,22 +28,14 @@ export async function recordForecast(
   store: Store,
   options: NotedPrediction & { forecaster: string; market: LiveMarket; waking: number | undefined },
 ): Promise<StoredForecast> {
-  const {
-    forecaster,
-    market,
-    probability,
-    baseRate = null,
-    reasoning = null,
-    waking = null,
-    notesVersion = null,
-  } = options;
+  const { forecaster, market, probability, baseRate, reasoning, waking, notesVersion } = options;
   return store.transaction(async (store) => {
     const [first] = await getForecasts(store, {
       forecasters: [forecaster],
       markets: [market.address],
     });
     if (first) return first;
-    const forecast: StoredForecast = {
+    const forecast = {
       forecaster,
       probability,
       baseRate,
@@ -58,11 +50,9 @@ export async function recordForecast(
       cost: `${options.cost ?? 0n}`,
       at: market.now,
       closesAt: market.closesAt,
-      result: null,
-      scoredAt: null,
     };
-    await store.db.insertInto("forecasts").values(forecast).execute();
-    return forecast;
+    const insert = store.db.insertInto("forecasts").values(forecast);
+    return insert.returningAll().executeTakeFirstOrThrow();
   });
 }
 
@@ -92,8 +82,7 @@ export async function listScoredForecasts(
   { forecasters }: { forecasters?: readonly string[] } = {},
 ): Promise<(Scored & Pick<StoredForecast, "id" | "waking" | "forecaster" | "market">)[]> {
   if (forecasters?.length === 0) return [];
-  const all = selectForecasts(store)
-    .clearSelect()
+  const all = selectRows(store, "forecasts")
     .select(["id", "waking", "forecaster", "market", "probability", "price", "result"])
     .select(["at", "closesAt"]);
   const rows = await (forecasters ? all.where("forecaster", "in", forecasters) : all).execute();
@@ -107,8 +96,7 @@ export async function scoreNotes(
   const payout = sql`case result when 'yes' then 1 when 'no' then 0 else 0.5 end`;
   const score = (by: "probability" | "price") =>
     sql<number>`avg((${sql.ref(by)} - ${payout}) * (${sql.ref(by)} - ${payout}))`;
-  const rows = await selectForecasts(store)
-    .clearSelect()
+  const rows = await selectRows(store, "forecasts")
     .select(({ fn }) => ["notesVersion", fn.countAll<number>().as("forecasts")])
     .select([score("probability").as("brier"), score("price").as("marketBrier")])
     .where("notesVersion", ">", 0)
@@ -129,23 +117,22 @@ export function listLatestForecasts(
   return wanted.limit(RECORD_LENGTH).execute();
 }
 
-export type ForecastRow = StoredForecast & { title: string };
-
 /** Newest first. */
-export function pageForecasts({ db, agent }: Store, paging: Paging): Promise<Page<ForecastRow>> {
-  const query = db
-    .selectFrom("forecasts")
+export function pageForecasts(
+  store: Store,
+  paging: Paging,
+): Promise<Page<StoredForecast & { title: string }>> {
+  const query = selectRows(store, "forecasts")
     .innerJoin("markets", onMarket("forecasts"))
     .selectAll("forecasts")
     .select("title")
-    .where("forecasts.agent", "=", agent)
     .orderBy("id", "desc");
   return readPage(query, paging);
 }
 
 /** In order. Each is one look-up in the index, where `distinct` would read every forecast. */
 export async function listForecasters(store: Store): Promise<string[]> {
-  const query = selectForecasts(store).clearSelect().select("forecaster").orderBy("forecaster");
+  const query = selectRows(store, "forecasts").select("forecaster").orderBy("forecaster");
   const names: string[] = [];
   for (;;) {
     const [next] = await query
@@ -163,24 +150,20 @@ export async function hasUnscoredForecasts(store: Store): Promise<boolean> {
 
 /** Scores the forecasts whose markets have a final answer, whether or not they were bet on. */
 export async function scoreForecasts(marketClient: MarketClient, head: Head): Promise<void> {
-  const { db, agent } = marketClient.store;
-  const due = await selectForecasts(marketClient.store)
+  const { store } = marketClient;
+  const due = await selectForecasts(store)
     .where("result", "is", null)
     .where("closesAt", "<=", head.time)
     .execute();
-  const markets = await getMarkets(marketClient.store, [
-    ...new Set(due.map(({ market }) => market)),
-  ]);
-  for (const { address, answer, isFinal } of await readMarkets(marketClient, {
-    markets,
-    block: head.number,
-  })) {
+  const markets = await getMarkets(store, [...new Set(due.map(({ market }) => market))]);
+  const closed = await readMarkets(marketClient, { markets, block: head.number });
+  for (const { address, answer, isFinal } of closed) {
     if (!isFinal) continue;
     const result = answer === "yes" || answer === "no" ? answer : "invalid";
-    await db
+    await store.db
       .updateTable("forecasts")
       .set({ result, scoredAt: head.time })
-      .where("agent", "=", agent)
+      .where("agent", "=", store.agent)
       .where("market", "=", address)
       .execute();
   }
@@ -193,8 +176,7 @@ export type ForecastRecord = Scepticism & {
 };
 
 export async function getRecord(store: Store, forecaster: string): Promise<ForecastRecord> {
-  const own = selectForecasts(store)
-    .clearSelect()
+  const own = selectRows(store, "forecasts")
     .select(["market", "probability", "price", "at", "closesAt", "result"])
     .where("forecaster", "=", forecaster);
   const latest = await own
@@ -211,8 +193,7 @@ export async function getRecord(store: Store, forecaster: string): Promise<Forec
 
 /** What each of a forecaster's forecasts cost, oldest first. */
 export async function listForecastCosts(store: Store, forecaster: string): Promise<bigint[]> {
-  const rows = await selectForecasts(store)
-    .clearSelect()
+  const rows = await selectRows(store, "forecasts")
     .select(["id", "cost"])
     .where("forecaster", "=", forecaster)
     .execute();
@@ -224,7 +205,7 @@ export async function sumForecastCosts(
   store: Store,
   { after }: { after: number },
 ): Promise<Map<string, bigint>> {
-  const query = selectForecasts(store).clearSelect().select(["forecaster", "cost"]);
+  const query = selectRows(store, "forecasts").select(["forecaster", "cost"]);
   // SQLite takes a partial index only where it can read the condition.
   const paid = query.where("at", ">", after).where("cost", "<>", sql.lit("0"));
   const costs = new Map<string, bigint>();
@@ -268,12 +249,7 @@ export function compareBrier(
 export function measureExcess(
   record: readonly Scored[],
 ): Record<"mean" | "variance" | "evidence", number> {
-  const gaps = record.map((it) => ({
-    at: it.at,
-    closesAt: it.closesAt,
-    residual: excessOf(it),
-    weight: 1,
-  }));
+  const gaps = record.map((it) => toSample(it, excessOf(it), 1));
   const mean = gaps.reduce((sum, { residual }) => sum + residual, 0) / gaps.length;
   const squares = gaps.reduce((sum, { residual }) => sum + (residual - mean) ** 2, 0);
   const evidence = gaps.length / designEffect(gaps);
@@ -284,6 +260,6 @@ export function excessOf({ probability, price, payout }: Scored): number {
   return (probability - payout) ** 2 - (price - payout) ** 2;
 }
 
-function selectForecasts({ db, agent }: Store) {
-  return db.selectFrom("forecasts").selectAll().where("agent", "=", agent);
+function selectForecasts(store: Store) {
+  return selectRows(store, "forecasts").selectAll();
 }

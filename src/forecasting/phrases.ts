@@ -1,5 +1,5 @@
 import { once } from "../utils/once.js";
-import { type Dated, designEffect } from "./designEffect.js";
+import { type Dated, designEffect, toSample } from "./designEffect.js";
 
 /**
  * One object for each text, which holds its tally while a split is sought. A replay adds to those
@@ -45,26 +45,24 @@ export function phrasesOf(question: string): string[] {
   return [...phrases];
 }
 
-type PhraseReader = (market: { question: string }) => Phrase[];
-
-let vocabulary = createVocabulary();
+const vocabulary = new Map<string, Phrase>();
+let read = once(readPhrases);
 
 /** Gives the phrases of examples that go together. Now and then it forgets those of all before. */
-export function getPhraseReader(): PhraseReader {
-  if (vocabulary.known.size > MAX_VOCABULARY) vocabulary = createVocabulary();
-  return vocabulary.read;
+export function getPhraseReader(): typeof readPhrases {
+  if (vocabulary.size > MAX_VOCABULARY) {
+    vocabulary.clear();
+    read = once(readPhrases);
+  }
+  return read;
 }
 
-function createVocabulary() {
-  const known = new Map<string, Phrase>();
-  const read: PhraseReader = once(({ question }) =>
-    phrasesOf(question).map((text) => {
-      const phrase = known.get(text) ?? { text, total: 0, yes: 0 };
-      known.set(text, phrase);
-      return phrase;
-    }),
-  );
-  return { known, read };
+function readPhrases({ question }: { question: string }): Phrase[] {
+  return phrasesOf(question).map((text) => {
+    const phrase = vocabulary.get(text) ?? { text, total: 0, yes: 0 };
+    vocabulary.set(text, phrase);
+    return phrase;
+  });
 }
 
 /**
@@ -85,7 +83,7 @@ export function groupByPhrase(examples: readonly Example[]): Group[] {
 
 function toGroup(examples: readonly Example[]): Group {
   const tally = sum(examples);
-  const misses = examples.map((it) => observe(it, it.payout - it.price, it.weight));
+  const misses = examples.map((it) => toSample(it, it.payout - it.price, it.weight));
   return { ...tally, evidence: tally.total / designEffect(misses) };
 }
 
@@ -123,14 +121,10 @@ function findBestSplit(examples: readonly Example[]): Phrase | undefined {
     const contrasts = examples.map((it) => {
       const side = Number(it.phrases.includes(phrase)) - share;
       const residual = Math.sign(side) * (it.payout - all.yes / all.total);
-      return observe(it, residual, it.weight * Math.abs(side));
+      return toSample(it, residual, it.weight * Math.abs(side));
     });
     return gain / designEffect(contrasts) > luck;
   })?.phrase;
-}
-
-function observe({ at, closesAt }: Dated, residual: number, weight: number) {
-  return { at, closesAt, residual, weight };
 }
 
 function sum(examples: readonly Example[]): Tally {

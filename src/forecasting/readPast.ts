@@ -9,6 +9,7 @@ import type { ForecastRecord } from "./forecasts.js";
 import {
   createHindsight,
   HINDSIGHT,
+  inOrderOfAnswers,
   type ReplayedMarket,
   replayMarkets,
   scoreReplayed,
@@ -72,9 +73,7 @@ export async function readPast(
       if (probability !== undefined) forecasts.push({ ...it, probability });
     }
     return {
-      scored: forecasts
-        .toSorted((a, b) => (a.market.final?.at ?? 0) - (b.market.final?.at ?? 0))
-        .flatMap((it) => scoreReplayed(it, it.probability) ?? []),
+      scored: inOrderOfAnswers(forecasts).flatMap((it) => scoreReplayed(it, it.probability) ?? []),
       pending: forecasts
         .filter(({ market }) => !market.final)
         .map(({ market: { address, closesAt }, question: { price }, probability }) => ({

@@ -1,7 +1,8 @@
+import type { ResolvedMarket } from "../context.js";
 import { type PastMarket, priceAt } from "../markets/pastMarket.js";
 import { getNextSlot } from "../utils/cron.js";
-import { DAY, HOUR } from "../utils/time.js";
-import type { Hindsight, InvalidMarket, Question, ResolvedMarket } from "./forecaster.js";
+import { DAY, HOUR, toDate } from "../utils/time.js";
+import type { Hindsight, InvalidMarket, Question } from "./forecaster.js";
 import { PAYOUTS, type Scored } from "./trust.js";
 
 /** When an agent first looks at a market that was created at a chain time. */
@@ -19,16 +20,7 @@ export function afterDelay(seconds: number): Timing {
   return (createdAt) => createdAt + seconds;
 }
 
-const bySchedule = new Map<string, Timing>();
-
-/** The same function for the same schedule, so that what was worked out for it can be kept. */
 export function atNextSlot(schedule: string): Timing {
-  const timing = bySchedule.get(schedule) ?? createSlotTiming(schedule);
-  bySchedule.set(schedule, timing);
-  return timing;
-}
-
-function createSlotTiming(schedule: string): Timing {
   const toSlot = roundUpToSlot(schedule);
   return (createdAt) => Math.max(toSlot(createdAt), createdAt + WAKING_DELAY);
 }
@@ -71,10 +63,8 @@ export function replayMarkets(markets: readonly PastMarket[], timing: Timing): R
  * by the start of the hour, so that the markets of one night share one list and one study of it.
  */
 export function createHindsight(met: readonly ReplayedMarket[]): (time: number) => Hindsight {
-  const resolved = met
-    .filter(({ market: { final } }) => final)
-    .sort((a, b) => (a.market.final?.at ?? 0) - (b.market.final?.at ?? 0));
-  const times = resolved.map(({ market }) => market.final?.at ?? 0);
+  const resolved = inOrderOfAnswers(met);
+  const times = resolved.map(finalAt);
   let known = { start: 0, end: 0, markets: [] as (ResolvedMarket | InvalidMarket)[] };
   let hindsight: Hindsight = { history: [], invalid: [] };
   return (time) => {
@@ -93,6 +83,18 @@ export function createHindsight(met: readonly ReplayedMarket[]): (time: number) 
     }
     return hindsight;
   };
+}
+
+/** Those whose answers are final by a chain time, or ever, the first to be so first. */
+export function inOrderOfAnswers<replayed extends ReplayedMarket>(
+  met: readonly replayed[],
+  time = Number.MAX_SAFE_INTEGER,
+): replayed[] {
+  return met.filter((it) => finalAt(it) <= time).sort((a, b) => finalAt(a) - finalAt(b));
+}
+
+export function finalAt({ market }: ReplayedMarket): number {
+  return market.final?.at ?? Infinity;
 }
 
 function toResolved({
@@ -119,10 +121,6 @@ function countUpTo(sorted: readonly number[], limit: number): number {
     else high = middle;
   }
   return low;
-}
-
-function toDate(seconds: number): Date {
-  return new Date(seconds * 1000);
 }
 
 /** Whether a market's answer is still expected. One that is long overdue may never come. */

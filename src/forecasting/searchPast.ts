@@ -1,5 +1,6 @@
 import type { ResolvedMarket } from "../context.js";
 import { once } from "../utils/once.js";
+import { toSeconds } from "../utils/time.js";
 import { wordsOf } from "../utils/words.js";
 
 /** A resolved market as the agent's own code sees it. `resolvedAt` is in seconds. */
@@ -13,14 +14,12 @@ type PastSearch = (words: unknown, limit: unknown) => PastAnswer[];
 
 const MAX_QUERY_CHARS = 1000;
 
-const toEntry = once(({ resolvedAt, ...market }: ResolvedMarket) => {
-  const { question, category, creator, price, outcome } = market;
-  const answer = { question, category, creator, price, outcome };
-  return {
+const toEntry = once(
+  ({ question, category, creator, price, outcome, resolvedAt }: ResolvedMarket) => ({
     words: new Set(wordsOf(question)),
-    answer: { ...answer, resolvedAt: Math.floor(resolvedAt.getTime() / 1000) },
-  };
-});
+    answer: { question, category, creator, price, outcome, resolvedAt: toSeconds(resolvedAt) },
+  }),
+);
 
 /**
  * The `past` of rules and code: those of a forecaster's history whose questions hold all of the

@@ -1,6 +1,6 @@
 import { once } from "../utils/once.js";
 import { logit, sigmoid } from "../utils/probability.js";
-import { type Dated, designEffect } from "./designEffect.js";
+import { type Dated, designEffect, toSample } from "./designEffect.js";
 
 /** A probability of Yes, and the price when it was given. */
 export type PricedForecast = { probability: number; price: number };
@@ -91,8 +91,8 @@ export function countUntilTrusted(
  */
 function shareOfEvidence(record: readonly Scored[]): number {
   const observations = record.map((it) => {
-    const [{ at, closesAt, payout, price }, pull] = [it, disagreement(it)];
-    return { at, closesAt, residual: Math.sign(pull) * (payout - price), weight: Math.abs(pull) };
+    const pull = disagreement(it);
+    return toSample(it, Math.sign(pull) * (it.payout - it.price), Math.abs(pull));
   });
   return 1 / designEffect(observations);
 }

@@ -35,7 +35,7 @@ export const {
 } = rules;
 
 /** When each code was last tested, by its digest. */
-const tests = defineState<[digest: string, at: number][]>("ruleTests");
+const tests = defineState<[digest: string, at: number][]>("ruleTests", []);
 
 /** Whose record a version's forecasts go on. Nobody else's name can hold a colon and an at sign. */
 export function forecasterOf({ name, version }: Pick<StoredRule, "name" | "version">): string {
@@ -80,12 +80,10 @@ export async function noteTest(
   store: Store,
   { code, now }: { code: string; now: number },
 ): Promise<void> {
-  await store.transaction(async (store) => {
-    const digest = digestOf(code);
-    const others = ((await tests.get(store)) ?? []).filter(
-      ([other, at]) => other !== digest && at > now - LATELY,
-    );
-    await tests.set(store, [...others.slice(-MAX_TESTS), [digest, now]]);
+  const digest = digestOf(code);
+  await tests.update(store, (all) => {
+    const others = all.filter(([other, at]) => other !== digest && at > now - LATELY);
+    return [...others.slice(-MAX_TESTS), [digest, now]];
   });
 }
 
@@ -94,7 +92,7 @@ export async function countTried(store: Store, { now }: { now: number }): Promis
   const since = now - LATELY;
   const saved = await rules.listActiveSince(store, since);
   const digests = new Set(saved.map(({ code }) => digestOf(code)));
-  const tested = (await tests.get(store)) ?? [];
+  const tested = await tests.get(store);
   return saved.length + tested.filter(([digest, at]) => at > since && !digests.has(digest)).length;
 }
 

@@ -7,6 +7,7 @@ import type {
   QuickJSWASMModule,
 } from "quickjs-emscripten-core";
 import { toLine } from "../../research/searchService.js";
+import { toSeconds } from "../../utils/time.js";
 import type { Question, ResolvedMarket } from "../forecaster.js";
 import { searchPast } from "../searchPast.js";
 
@@ -183,8 +184,7 @@ async function loadSandbox(): Promise<Sandbox> {
   return sandbox;
 }
 
-function toRuleMarket({ question, category, creator, price, createdAt, closesAt, now }: Question) {
-  const seconds = (date: Date) => Math.floor(date.getTime() / 1000);
-  const times = { createdAt: seconds(createdAt), closesAt: seconds(closesAt), now: seconds(now) };
-  return { question, category, creator, price, ...times };
+function toRuleMarket({ question, category, creator, price, ...dates }: Question) {
+  const [createdAt, closesAt, now] = [dates.createdAt, dates.closesAt, dates.now].map(toSeconds);
+  return { question, category, creator, price, createdAt, closesAt, now };
 }
