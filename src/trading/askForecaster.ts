@@ -7,18 +7,17 @@ import { getForecasts, listForecastCosts, recordForecast } from "../forecasting/
 import type { MeteredForecaster } from "../forecasting/meteredForecaster.js";
 import { reviewRules } from "../forecasting/rules/reviewRules.js";
 import { askingRate } from "../forecasting/trust.js";
-import type { BalanceSheet } from "../ledger/balanceSheet.js";
-import { getBalanceSheet } from "../ledger/balanceSheet.js";
+import { type BalanceSheet, getBalanceSheet } from "../ledger/balanceSheet.js";
 import { createMeter } from "../llm/meter.js";
 import type { MarketClient } from "../markets/client.js";
 import { priceOf } from "../markets/pool.js";
-import type { LiveMarket } from "../markets/venue.js";
-import { categoryOf, readMarkets } from "../markets/venue.js";
+import { categoryOf, type LiveMarket, readMarkets } from "../markets/venue.js";
 import { whyNotBuy } from "../markets/vet.js";
 import type { Runtime } from "../runtime.js";
 import type { Market } from "../store/catalogue.js";
 import { max, scale, showXdai, sum } from "../utils/amounts.js";
 import { seededRandom } from "../utils/random.js";
+import { toDate } from "../utils/time.js";
 import type { Caller } from "../wallet/payment.js";
 import { type Asker, getLeads, type RecordedOpinion } from "./opinions.js";
 import { openPanel, type PanelSources } from "./panel.js";
@@ -37,22 +36,14 @@ export async function askForecaster(
 ): Promise<StoredForecast | undefined> {
   const { member, market, caller, panel, meter, signal } = options;
   const question = toQuestion(market);
-  const prediction = await member.predict(question, {
-    signal,
-    meter,
-    getHindsight: panel.getHindsight,
-  });
-  if (!prediction && member.isFree) return undefined;
+  const given = await member.predict(question, { signal, meter, getHindsight: panel.getHindsight });
+  if (!given && member.isFree) return undefined;
   // Paid silence goes on the record as the price, so that it is not paid for again.
-  const {
-    reasoning,
-    evidence = [],
-    ...rest
-  } = prediction ?? { probability: question.price, cost: await member.estimateCost(meter) };
+  const said = given ?? { probability: question.price, cost: await member.estimateCost(meter) };
   return recordForecast(store, {
-    ...rest,
-    reasoning: reasoning && scrub(reasoning),
-    evidence: JSON.parse(scrub(JSON.stringify(evidence))),
+    ...said,
+    reasoning: said.reasoning && scrub(said.reasoning),
+    evidence: JSON.parse(scrub(JSON.stringify(said.evidence ?? []))),
     market,
     forecaster: member.name,
     waking: caller.waking,
@@ -71,45 +62,35 @@ export async function askFreeForecasters(
     candidates: readonly Market[];
   },
 ): Promise<Lead<LiveMarket, RecordedOpinion>[]> {
+  const { store, settings } = runtime;
   const { marketClient, extensions, upkeep: caller, snapshot, candidates } = options;
   const { signal = new AbortController().signal } = marketClient;
   const now = snapshot.head.time;
   const panel = await openPanel(runtime, { extensions, now });
-  const asker = {
-    caller,
-    panel,
-    meter: createMeter(runtime, { caller, sdaiRate: snapshot.sdaiRate }),
-  };
-  for (const text of await reviewRules(runtime.store, { now })) marketClient.notice(text);
+  const meter = createMeter(runtime, { caller, sdaiRate: snapshot.sdaiRate });
+  for (const text of await reviewRules(store, { now })) marketClient.notice(text);
   const stakers = panel.getStakers(caller);
   // A record that comes from a replay needs no forecast that could earn nothing.
   const free = panel.members.filter(
     ({ name, isFree }) => isFree && (name !== BASE_RATE || stakers.includes(name)),
   );
-  const covered = candidates.filter((market) =>
-    free.some(({ covers }) => covers?.(market, now) ?? true),
-  );
-  const made = await getForecasts(runtime.store, {
-    markets: covered.map(({ address }) => address),
-  });
+  const covering = (market: Market) => free.filter(({ covers }) => covers?.(market, now) ?? true);
+  const covered = candidates.filter((market) => covering(market).length > 0);
+  const made = await getForecasts(store, { markets: covered.map(({ address }) => address) });
   const seen = new Set(made.map(({ forecaster, market }) => `${forecaster} ${market}`));
   const unseenBy = (market: Market) =>
-    free.filter(
-      ({ name, covers }) =>
-        !seen.has(`${name} ${market.address}`) && (covers?.(market, now) ?? true),
-    );
-  const live = await readMarkets(marketClient, {
-    markets: covered.filter((it) => unseenBy(it).length > 0),
-  });
+    covering(market).filter(({ name }) => !seen.has(`${name} ${market.address}`));
+  const unseen = covered.filter((market) => unseenBy(market).length > 0);
+  const live = await readMarkets(marketClient, { markets: unseen });
 
   const forecast = new Set<LiveMarket>();
   const failed = new Set<MeteredForecaster>();
-  const open = live.filter((it) => !whyNotBuy(it, runtime.settings));
+  const open = live.filter((it) => !whyNotBuy(it, settings));
   // Newest first, since a rule that runs out of time has met the older ones before.
   for (const market of open.sort((a, b) => b.block - a.block)) {
     for (const member of unseenBy(market)) {
       try {
-        if (await askForecaster(runtime, { ...asker, member, market, signal }))
+        if (await askForecaster(runtime, { caller, panel, meter, member, market, signal }))
           forecast.add(market);
       } catch (error) {
         if (failed.has(member)) continue;
@@ -121,18 +102,13 @@ export async function askFreeForecasters(
     }
   }
   // A forecaster that `FORECASTERS` leaves out must not set off a bet on another's forecast.
-  const leads = await getLeads(runtime.store, {
-    ...asker,
-    markets: [...forecast],
-    isPattern: true,
-  });
+  const leads = await getLeads(store, { caller, panel, markets: [...forecast], isPattern: true });
   const led = new Set(leads.map(({ market }) => market));
   const silent = open.filter((it) => !led.has(it) && unseenBy(it).length === free.length);
   return [...leads, ...silent.map((market) => ({ market, opinions: [] }))];
 }
 
 export function toQuestion(market: Market & Pick<LiveMarket, "pool" | "now">): Question {
-  const toDate = (seconds: number) => new Date(seconds * 1000);
   return {
     market: market.address,
     question: market.title,
@@ -146,19 +122,14 @@ export function toQuestion(market: Market & Pick<LiveMarket, "pool" | "now">): Q
 }
 
 /** Whether a forecast can pay for itself. Each `undefined` that it gives is taken as asked and paid. */
-export type CostCheck = (market: LiveMarket) => string | undefined;
+type CostCheck = (market: LiveMarket) => string | undefined;
 
 /** The operator may ask whatever the forecaster's record. */
 export async function createCostCheck(
   { store, settings }: Pick<Runtime, "store" | "settings">,
-  {
-    member,
-    caller,
-    panel,
-    meter,
-    snapshot,
-  }: Asker & { member: MeteredForecaster; snapshot: WalletSnapshot },
+  options: Asker & { member: MeteredForecaster; snapshot: WalletSnapshot },
 ): Promise<CostCheck> {
+  const { member, caller, panel, meter, snapshot } = options;
   const cost = await member.estimateCost(meter);
   const trust =
     caller.role === "operator" || cost === 0n ? undefined : await panel.getTrust(member.name);

@@ -1,7 +1,5 @@
-import type { Address } from "viem";
 import type { Outcome } from "../context.js";
-import type { StoredForecast } from "../forecasting/forecasts.js";
-import { getForecasts } from "../forecasting/forecasts.js";
+import { getForecasts, type StoredForecast } from "../forecasting/forecasts.js";
 import { findPosition } from "../ledger/positions.js";
 import { getBurn } from "../ledger/runway.js";
 import type { UsageMeter } from "../llm/meter.js";
@@ -23,18 +21,16 @@ export type RecordedOpinion = Opinion & { forecast: StoredForecast };
 /** Who wants to know, the forecasters that they can ask, and the meter that pays for it. */
 export type Asker = { caller: Caller; panel: Panel; meter: UsageMeter };
 
+type Inquiry<market> = Omit<Asker, "meter"> & { markets: readonly market[] };
+
 /** A pattern pays whoever is early, so a view that was not acted on in this time has lapsed. */
 const PATTERN_LIFE = HOUR;
 
-/** The opinions that can earn the caller a stake, by market. */
+/** The opinions on the `markets` that can earn the caller a stake. */
 export async function getOpinions(
   store: Store,
-  {
-    markets,
-    caller,
-    panel,
-  }: Omit<Asker, "meter"> & { markets: readonly Pick<LiveMarket, "address" | "now">[] },
-): Promise<Map<Address, RecordedOpinion[]>> {
+  { markets, caller, panel }: Inquiry<Pick<LiveMarket, "address" | "now">>,
+): Promise<RecordedOpinion[]> {
   const forecasts = await getForecasts(store, {
     forecasters: panel.getStakers(caller),
     markets: markets.map(({ address }) => address),
@@ -47,15 +43,15 @@ export async function getOpinions(
     if (isPattern && (markets[0]?.now ?? 0) > forecast.at + PATTERN_LIFE) continue;
     opinions.push({ ...(await panel.getTrust(forecast.forecaster)), forecast, isPattern });
   }
-  return groupBy(opinions, ({ forecast }) => forecast.market);
+  return opinions;
 }
 
 /** The `markets` with their opinions, where one of those is a pattern's, or else one is not. */
 export async function getLeads(
   store: Store,
-  options: Omit<Asker, "meter"> & { markets: readonly LiveMarket[]; isPattern: boolean },
+  options: Inquiry<LiveMarket> & { isPattern: boolean },
 ): Promise<Lead<LiveMarket, RecordedOpinion>[]> {
-  const byMarket = await getOpinions(store, options);
+  const byMarket = groupBy(await getOpinions(store, options), ({ forecast }) => forecast.market);
   return options.markets
     .map((market) => ({ market, opinions: byMarket.get(market.address) ?? [] }))
     .filter(({ opinions }) => opinions.some(({ isPattern }) => isPattern === options.isPattern));
@@ -68,11 +64,6 @@ export async function getSizingInputs(
   const row = await findPosition(store, market.address);
   const sold = (outcome: Outcome) =>
     row ? BigInt(row[`${outcome}Staked`]) - BigInt(row[`${outcome}Cost`]) : 0n;
-  return {
-    market,
-    facts,
-    settings,
-    burn: await getBurn(store),
-    sold: { yes: sold("yes"), no: sold("no") },
-  };
+  const burn = await getBurn(store);
+  return { market, facts, settings, burn, sold: { yes: sold("yes"), no: sold("no") } };
 }

@@ -36,7 +36,7 @@ export type PaperBet = {
 };
 
 /** A past market as the chain would have shown it. Only the broker reads its `story`. */
-export type PaperMarket = Tradable & SizingInputs["market"] & { story: PastMarket };
+type PaperMarket = Tradable & SizingInputs["market"] & { story: PastMarket };
 
 export type PaperBroker = Broker<PaperMarket, Opinion, void> & {
   bets: readonly PaperBet[];

@@ -21,10 +21,8 @@ import { isStopped } from "../wallet/stops.js";
 import { askForecaster, createCostCheck } from "./askForecaster.js";
 import { combine } from "./belief.js";
 import { earnStake, roundDown, suggestStake } from "./earnedStake.js";
-import type { Asker } from "./opinions.js";
-import { getOpinions, getSizingInputs } from "./opinions.js";
-import type { Panel, PanelSources } from "./panel.js";
-import { hasPaidForecaster, openPanel, ownRecord } from "./panel.js";
+import { type Asker, getOpinions, getSizingInputs } from "./opinions.js";
+import { hasPaidForecaster, openPanel, ownRecord, type PanelSources } from "./panel.js";
 import { exploreAllowance, hardLimit, sizeStake } from "./stakes.js";
 
 type SizingRequest = Omit<Asker, "panel"> & {
@@ -32,7 +30,7 @@ type SizingRequest = Omit<Asker, "panel"> & {
   extensions: PanelSources;
   market: string;
 };
-type Look = { market: LiveMarket; snapshot: WalletSnapshot; panel: Panel };
+type Look = Asker & { market: LiveMarket; snapshot: WalletSnapshot };
 
 /** The paid forecasters' forecasts for a market: those on record, and new ones that can pay their way. */
 export async function predict(
@@ -53,12 +51,12 @@ export async function predict(
   const failures: unknown[] = [];
   for (const member of paid.filter(({ name }) => !forecasts.some((it) => it.forecaster === name))) {
     try {
-      const reason = (await createCostCheck(runtime, { ...request, ...look, member }))(market);
+      const reason = (await createCostCheck(runtime, { ...look, member }))(market);
       if (reason)
         throw new RefusalError(
           `${market.handle} is not forecast: ${reason}. Pick another market, or stop.`,
         );
-      const forecast = await askForecaster(runtime, { ...request, panel, member, market });
+      const forecast = await askForecaster(runtime, { ...look, member, signal: request.signal });
       if (forecast) forecasts.push(forecast);
     } catch (error) {
       failures.push(error);
@@ -68,7 +66,7 @@ export async function predict(
   if (!forecast) throw failures[0];
   const { baseRate, reasoning, evidence } = forecast;
   return {
-    ...(await size(runtime, { ...request, ...look, forecast })),
+    ...(await size(runtime, { ...look, forecast })),
     baseRate: baseRate ?? undefined,
     reasoning: reasoning ?? undefined,
     evidence: JSON.parse(evidence),
@@ -87,25 +85,19 @@ export async function sizeBet(
   const { market, panel } = look;
   if (probability !== undefined) {
     const own = { probability, market, forecaster: ownRecord(caller), waking: caller.waking };
-    return size(runtime, {
-      ...request,
-      ...look,
-      probability,
-      forecast: await recordForecast(runtime.store, own),
-    });
+    const forecast = await recordForecast(runtime.store, own);
+    return size(runtime, { ...look, probability, forecast });
   }
   const forecasters = [...panel.members.map(({ name }) => name), ownRecord(caller)];
   const [first] = await getForecasts(runtime.store, { forecasters, markets: [market.address] });
-  const opinions = await getOpinions(runtime.store, { markets: [market], caller, panel });
-  const belief = combine(opinions.get(market.address) ?? [], {
-    price: priceOf(market.pool, "yes"),
-  });
+  const opinions = await getOpinions(runtime.store, { ...look, markets: [market] });
+  const belief = combine(opinions, { price: priceOf(market.pool, "yes") });
   const forecast = belief?.lead.forecast ?? first;
   if (!forecast)
     throw new TardigradeError(
       `There is no forecast for ${market.handle}. Give a probability, or call PredictProbabilityForQuestion first.`,
     );
-  return size(runtime, { ...request, ...look, forecast });
+  return size(runtime, { ...look, forecast });
 }
 
 export async function getTrackRecords(
@@ -122,7 +114,7 @@ export async function getTrackRecords(
 
 async function lookAt(
   runtime: Runtime,
-  { marketClient, extensions, market: name }: SizingRequest,
+  { marketClient, extensions, market: name, caller, meter }: SizingRequest,
 ): Promise<Look> {
   const [found, head] = await Promise.all([
     findMarket(marketClient, name),
@@ -134,29 +126,27 @@ async function lookAt(
   ]);
   // A forecast made once the answer may be known would earn trust for nothing.
   assertCanBuy(market, runtime.settings);
-  return { market, snapshot, panel: await openPanel(runtime, { extensions, now: head.time }) };
+  const panel = await openPanel(runtime, { extensions, now: head.time });
+  return { market, snapshot, panel, caller, meter };
 }
 
 async function size(
   runtime: Runtime,
-  options: Look & Asker & { forecast: StoredForecast; probability?: number | undefined },
+  options: Look & { forecast: StoredForecast; probability?: number | undefined },
 ): Promise<Sizing> {
+  const { store, settings } = runtime;
   const { market, snapshot, caller, panel, forecast, probability = forecast.probability } = options;
-  const opinions =
-    (await getOpinions(runtime.store, { markets: [market], caller, panel })).get(market.address) ??
-    [];
-  const facts = await gatherFacts(runtime.store, { market: market.address, caller, snapshot });
+  const opinions = await getOpinions(store, { markets: [market], caller, panel });
+  const facts = await gatherFacts(store, { market: market.address, caller, snapshot });
   const inputs = await getSizingInputs(runtime, { market, facts });
   const earned = earnStake(inputs, opinions);
   const price = priceOf(market.pool, "yes");
   const outcome = probability > price ? "yes" : "no";
-  const most = (await isStopped(runtime.store)) ? 0n : hardLimit(inputs, outcome);
+  const most = (await isStopped(store)) ? 0n : hardLimit(inputs, outcome);
   const best = earned?.outcome === outcome ? earned : undefined;
   const stake = best ? min(most, suggestStake(inputs, best)) : 0n;
-  const explore = await exploreAllowance(runtime.store, {
-    facts,
-    settings: runtime.settings,
-  });
+  const explore = await exploreAllowance(store, { facts, settings });
+  const chance = outcome === "yes" ? probability : 1 - probability;
   return {
     market: { address: market.address, handle: market.handle, question: market.title },
     probability,
@@ -166,13 +156,7 @@ async function size(
     recorded: forecast.probability,
     trust: best?.lead.weight ?? 0,
     edge: best ? Math.max(0, best.probability / priceOf(market.pool, outcome) - 1) : 0,
-    kelly: roundDown(
-      sizeStake(inputs, {
-        outcome,
-        most,
-        probability: outcome === "yes" ? probability : 1 - probability,
-      }),
-    ),
+    kelly: roundDown(sizeStake(inputs, { outcome, most, probability: chance })),
     explore: roundDown(min(explore, most - stake)),
   };
 }

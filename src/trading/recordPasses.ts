@@ -4,6 +4,7 @@ import { readMarkets } from "../markets/venue.js";
 import type { Runtime } from "../runtime.js";
 import { listOpenMarkets, type Market } from "../store/catalogue.js";
 import { getOpenPasses, savePasses } from "../store/passes.js";
+import { groupBy } from "../utils/groupBy.js";
 import type { Caller } from "../wallet/payment.js";
 import { getStops, isStopped, type Stop } from "../wallet/stops.js";
 import { edgeOf } from "./belief.js";
@@ -62,11 +63,9 @@ export async function explainUnweighed(
     passes.set(market.address, [market, pass]);
   }
   // A brain buys forecasts of its own accord, and nothing weighs those for it.
-  const opinions = await getOpinions(store, {
-    markets: open.map(({ address }) => ({ address, now })),
-    caller,
-    panel,
-  });
+  const markets = open.map(({ address }) => ({ address, now }));
+  const all = await getOpinions(store, { markets, caller, panel });
+  const opinions = groupBy(all, ({ forecast }) => forecast.market);
   for (const market of open) {
     const views = opinions.get(market.address) ?? [];
     const hasEdge = views.some((it) => !it.isPattern && edgeOf(it.forecast, it) > 0);

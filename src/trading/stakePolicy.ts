@@ -16,8 +16,7 @@ import { stakeOf } from "../wallet/steps.js";
 import { describeStop } from "../wallet/stops.js";
 import { earnStake } from "./earnedStake.js";
 import { getOpinions, getSizingInputs } from "./opinions.js";
-import type { Panel, PanelSources } from "./panel.js";
-import { openPanel } from "./panel.js";
+import { openPanel, type Panel, type PanelSources } from "./panel.js";
 import { measureSaleLoss } from "./saleLoss.js";
 import { exploreAllowance } from "./stakes.js";
 
@@ -66,14 +65,11 @@ export function createStakePolicy(
     facts: Facts,
   ): Promise<{ earned?: bigint; lapsed?: string | undefined }> {
     const { market, panel } = await lookAt(buy.market, facts);
-    const { caller } = facts;
-    const opinions = (await getOpinions(store, { markets: [market], caller, panel })).get(
-      buy.market,
-    );
-    const belief = earnStake(await getSizingInputs(runtime, { market, facts }), opinions ?? []);
+    const opinions = await getOpinions(store, { markets: [market], caller: facts.caller, panel });
+    const belief = earnStake(await getSizingInputs(runtime, { market, facts }), opinions);
     if (belief && indexOf(market, belief.outcome) === buy.index) return { earned: belief.stake };
     const lapsed = (await listViews(panel, buy.market, facts)).find(
-      ({ forecast }) => !opinions?.some((it) => it.forecast.id === forecast.id),
+      ({ forecast }) => !opinions.some((it) => it.forecast.id === forecast.id),
     );
     return { lapsed: lapsed?.forecast.forecaster };
   }
@@ -85,13 +81,10 @@ export function createStakePolicy(
   ): Promise<bigint> {
     const { market, panel } = await lookAt(sale.market, facts);
     const outcome = indexOf(market, "yes") === sale.index ? "yes" : "no";
+    const holding = await getHolding(store, sale.market);
     const loss = measureSaleLoss(
       { outcome, shares: sale.maxShares, returned: worth(sale.amount, market.rate) },
-      {
-        market,
-        holding: await getHolding(store, sale.market),
-        views: await listViews(panel, sale.market, facts),
-      },
+      { market, holding, views: await listViews(panel, sale.market, facts) },
     );
     const left = await exploreAllowance(store, { facts, settings });
     if (loss <= left) return loss;
