@@ -47,17 +47,18 @@ export function replayForecaster(
 }
 
 type BaselineOptions = {
-  strategy: Exclude<Strategy, "agent">;
+  strategy: Strategy | "guest";
   recorded: MeteredForecaster | undefined;
   balance: bigint;
   getTime(): number;
 };
 
-/** A yardstick: it looks at each market once, and holds what it buys until the answer. */
+/** A yardstick: it looks at each market once, and holds what it buys until the answer. `agent` has its own brain. */
 export function baselineBrain(
   runtime: Runtime,
   { strategy, recorded, balance, getTime }: BaselineOptions,
-): Brain {
+): Brain | undefined {
+  if (strategy === "agent") return undefined;
   const seen = new Set<Address>();
 
   async function* alwaysNo({ address: market }: Market): Moves {
@@ -77,26 +78,21 @@ export function baselineBrain(
       ?.predict(question, { signal, meter, getHindsight })
       .catch((error) => (error instanceof RefusalError ? undefined : Promise.reject(error)));
     if (!prediction) return;
-    const { ok, data } = yield {
-      name: "GetKellyBet",
-      args: { market: market.address, probability: prediction.probability },
-    };
+    const args = { market: market.address, probability: prediction.probability };
+    const { ok, data } = yield { name: "GetKellyBet", args };
     if (!ok) return;
-    const { outcome, kelly } = data as { outcome: "yes" | "no"; kelly: string };
-    if (Number(kelly) > 0)
-      yield {
-        name: outcome === "yes" ? "BuyYes" : "BuyNo",
-        args: { market: market.address, amount: kelly },
-      };
+    const { outcome, kelly: amount } = data as { outcome: "yes" | "no"; kelly: string };
+    const name = outcome === "yes" ? "BuyYes" : "BuyNo";
+    if (Number(amount) > 0) yield { name, args: { market: market.address, amount } };
   }
 
-  return ruleBrain(strategy, async function* ({ signal }) {
-    if (strategy === "hold" || (await isDrawnDown(runtime.store))) return;
+  const name = strategy === "guest" ? "hold" : strategy;
+  return ruleBrain(name, async function* ({ signal }) {
+    if (name === "hold" || (await isDrawnDown(runtime.store))) return;
     const { ok, data } = yield { name: "GetMarkets", args: { limit: 1000 } };
     // A market takes two steps, and one that is begun must not be cut short by the budget.
-    const room = Math.max(1, Math.floor((runtime.settings.MAX_STEPS - 2) / 2));
+    let left = Math.max(1, Math.floor((runtime.settings.MAX_STEPS - 2) / 2));
     const listed = ok ? (data as { market: Address }[]) : [];
-    let left = room;
     for (const { market: address } of listed.filter(({ market }) => !seen.has(market))) {
       const market = await getMarket(runtime.store, address);
       if (strategy === "raw-kelly" && recorded?.covers?.(market, getTime()) === false) continue;

@@ -65,15 +65,8 @@ export type Lifetime = {
 const signer = privateKeyToAccount(keccak256(stringToHex("tardigrade simulation")));
 
 export async function beginLifetime(options: LifetimeOptions): Promise<Lifetime> {
-  const {
-    scenario,
-    strategy,
-    seed,
-    budget,
-    forecasters = [],
-    balance = 10n * ONE,
-    forecastCost = ONE / 500n,
-  } = options;
+  const { scenario, strategy, seed, budget, forecasters = [] } = options;
+  const { balance = 10n * ONE, forecastCost = ONE / 500n } = options;
   const settings = isolate(options);
   // The web knows how a past question ended.
   const { research = [] } = options.functions as Record<string, FunctionClass[]>;
@@ -99,24 +92,16 @@ export async function beginLifetime(options: LifetimeOptions): Promise<Lifetime>
     travelTo: (to) => travelTo(chain.client, to),
   });
   network.sendsApart = true;
-  const forecaster = hasForecasts
+  const recorded = hasForecasts
     ? replayForecaster(store, { rows: timeline.opened, cost: forecastCost })
     : undefined;
   let time: number | undefined;
   const getTime = () => time ?? start;
-  const brain =
-    strategy === "agent"
-      ? undefined
-      : baselineBrain(runtime, {
-          strategy: strategy === "guest" ? "hold" : strategy,
-          recorded: forecaster,
-          balance,
-          getTime,
-        });
+  const brain = baselineBrain(runtime, { strategy, recorded, balance, getTime });
   const extensions = {
     getFunctions: async () => functions,
     brain,
-    recorded: forecaster,
+    recorded,
     getForecasters: async () => (strategy === "agent" || strategy === "guest" ? forecasters : []),
   };
   const usesModel = strategy === "agent" && hasModel(settings);
@@ -172,13 +157,8 @@ export async function beginLifetime(options: LifetimeOptions): Promise<Lifetime>
 }
 
 /** The operator's limits and model, with no way to their key, chain, channels or the web. */
-function isolate({
-  settings,
-  scenario,
-  strategy,
-  earnsStakes,
-  forecasters = [],
-}: LifetimeOptions): Settings {
+function isolate(options: LifetimeOptions): Settings {
+  const { settings, scenario, strategy, earnsStakes, forecasters = [] } = options;
   return {
     ...withoutChannels(settings),
     NETWORK: scenario.fork ? "fork" : "local",

@@ -61,6 +61,7 @@ export async function runLifetime(options: RunLifetimeOptions): Promise<Lifetime
   const { strategy, seed, signal, onProgress } = options;
   const { start, halfway, end } = measureSpan(options.scenario);
   const { agent, runtime, next, isOver, close } = await beginLifetime(options);
+  const { store, settings } = runtime;
   try {
     const startNetWorth = (await agent.status()).netWorth;
     const curve: LifetimeTrace["curve"] = [];
@@ -75,12 +76,13 @@ export async function runLifetime(options: RunLifetimeOptions): Promise<Lifetime
       curve.push({ time, netWorth: status.netWorth });
       onProgress?.(Math.min(1, (time - start) / (end - start)));
     } while (!isOver());
-    if (strategy === "agent") await options.keep?.(runtime.store);
+    if (strategy === "agent") await options.keep?.(store);
 
     const { books, netWorth: endNetWorth } = status;
-    const forecasts = await readScored(runtime.store);
+    const forecasts = await readScored(store);
     const { brier, marketBrier } = compareBrier(forecasts);
-    const minXdai = await findLowestXdai(runtime.store);
+    const minXdai = await findLowestXdai(store);
+    const reports = strategy === "agent" ? await reportForecasters(store, settings) : [];
     const result: LifetimeResult = {
       strategy,
       seed,
@@ -89,29 +91,24 @@ export async function runLifetime(options: RunLifetimeOptions): Promise<Lifetime
       halfwayNetWorth: curve.find(({ time }) => time >= halfway)?.netWorth ?? endNetWorth,
       endNetWorth,
       minXdai,
-      bets: (await listStakes(runtime.store)).length,
+      bets: (await listStakes(store)).length,
       brier,
       marketBrier,
       unexplained: books.unexplained,
-      stopped: await isDrawnDown(runtime.store),
+      stopped: await isDrawnDown(store),
       wakings: curve.length,
       failedWakings,
       books,
-      forecasters: (strategy === "agent"
-        ? await reportForecasters(runtime.store, runtime.settings)
-        : []
-      ).map(({ name, resolved, brier, marketBrier, trust }) => ({
-        name,
-        resolved,
-        brier,
-        marketBrier,
-        trust,
-      })),
+      forecasters: reports.map(toStanding),
     };
     return { result, forecasts, curve: [{ time: start, netWorth: startNetWorth }, ...curve] };
   } finally {
     await close();
   }
+}
+
+function toStanding({ name, resolved, brier, marketBrier, trust }: ForecasterReport) {
+  return { name, resolved, brier, marketBrier, trust };
 }
 
 /** The first forecast of each market that resolved: `base-rate`'s only if there is no other. */

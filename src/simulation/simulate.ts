@@ -42,7 +42,7 @@ export type Simulation = {
 
 /** Lives one lifetime for each strategy and seed. */
 export async function simulate(options: SimulateOptions): Promise<Simulation> {
-  const { settings, seed: first = 1, seeds = 1, onNotice, onProgress } = options;
+  const { settings, seed: first = 1, seeds = 1, onNotice } = options;
   const { maxCost = settings.MAX_DAILY_THINKING_XDAI } = options;
   const strategies = [...new Set(options.strategies ?? ["agent"])].map(toStrategy);
   if (options.keep && (seeds > 1 || !strategies.includes("agent")))
@@ -66,27 +66,16 @@ export async function simulate(options: SimulateOptions): Promise<Simulation> {
     );
   }
 
+  const total = seeds * strategies.length;
   const budget = await openBudget(maxCost);
   try {
     const lives: LifetimeTrace[] = [];
     for (let seed = first; seed < first + seeds; seed++) {
       for (const strategy of strategies) {
-        const report = (share: number) =>
-          onProgress?.({
-            strategy,
-            seed,
-            share: (lives.length + share) / (seeds * strategies.length),
-          });
-        lives.push(
-          await runLifetime({
-            ...options,
-            strategy,
-            seed,
-            budget,
-            scenario: scenarioOf(seed),
-            onProgress: report,
-          }),
-        );
+        const onProgress = (part: number) =>
+          options.onProgress?.({ strategy, seed, share: (lives.length + part) / total });
+        const scenario = scenarioOf(seed);
+        lives.push(await runLifetime({ ...options, strategy, seed, budget, scenario, onProgress }));
       }
     }
     const cost = await getTotalThinkingCost(budget.billing);

@@ -165,7 +165,7 @@ test("rows with two answers are two markets only if their ids say so", () => {
 });
 
 test("reads Olas's names, and never takes the close from the time of the answer", () => {
-  const { rows, notes } = open(
+  const { rows, about } = open(
     `question_title,requested_at,resolved_at,market_prob_at_prediction,resolved_outcome,tool,p_yes
 "Since 1 May 2026, will it rain by January 3, 2027?",2027-01-01,2027-01-02,0.4,1,t,0.6
 Will it snow?,2027-01-02,2027-01-30,0.4,0,t,0.1`,
@@ -174,7 +174,7 @@ Will it snow?,2027-01-02,2027-01-30,0.4,0,t,0.1`,
     { closesAt: START + 3 * DAY, outcome: "yes", forecasts: [{ forecaster: "t" }] },
     { closesAt: START + 6 * DAY, outcome: "no", forecast: 0.1 },
   ]);
-  expect(notes.join()).toContain("Where Olas gives no close");
+  expect(about).toContain("Where Olas gives no close");
 });
 
 test("--columns names any other column", () => {

@@ -20,7 +20,7 @@ import {
 import { explainVetting, type Pass } from "../../trading/passes.js";
 import { placeEarnedBets } from "../../trading/placeEarnedBets.js";
 import { groupBy } from "../../utils/groupBy.js";
-import { DAY } from "../../utils/time.js";
+import { DAY, toDate } from "../../utils/time.js";
 import { countDays, measureBets, type Returns } from "./measureBets.js";
 import { keepRecord, type RecordSummary, type Replayable } from "./record.js";
 
@@ -70,7 +70,8 @@ export async function backtest(options: BacktestOptions): Promise<Backtest> {
   const markets = learnAtWakings(options.markets, settings);
   const met = replayMarkets(markets, options.timing);
   const knownAt = createHindsight(met.filter(({ market }) => isAnsweredInTime(market, settings)));
-  const { start, end } = measureSpan(markets, options.from);
+  const start = options.from ?? markets[0]?.createdAt ?? 0;
+  const end = markets.reduce((last, it) => Math.max(last, it.final?.at ?? it.createdAt), start);
   const records = options.forecasters.map(keepRecord);
   const brokers = new Map<string, { names: readonly string[]; broker: PaperBroker }>();
   const brokerOf = (names: readonly string[]) => {
@@ -149,8 +150,8 @@ export async function backtest(options: BacktestOptions): Promise<Backtest> {
   }
   return {
     ...measure(options.panel),
-    from: new Date(start * 1000),
-    to: new Date(end * 1000),
+    from: toDate(start),
+    to: toDate(end),
     passedOver: countPasses(passes.concat(Array(missed).fill({ reason: "too-late" }))),
     forecasters: records.map(({ name, summary }) => ({ ...summary(), ...measure([name]) })),
   };
@@ -168,12 +169,6 @@ function learnAtWakings(markets: readonly PastMarket[], { SCHEDULE }: Settings):
 /** The agent's history stops waiting for an answer. */
 function isAnsweredInTime({ final, closesAt }: PastMarket, { HISTORY_DAYS }: Settings): boolean {
   return final !== undefined && final.at <= closesAt + HISTORY_DAYS * DAY;
-}
-
-function measureSpan(markets: readonly PastMarket[], from: number | undefined) {
-  const start = from ?? markets[0]?.createdAt ?? 0;
-  const end = markets.reduce((last, it) => Math.max(last, it.final?.at ?? it.createdAt), start);
-  return { start, end };
 }
 
 function countPasses(passes: readonly Pass[]): Reason[] {

@@ -77,10 +77,10 @@ export async function backtestSource(
     otherwise.push({ ...conditions, bets, endNetWorth });
   }
 
-  const uncanny = ({ name, isUncanny }: Backtest["forecasters"][number]) =>
-    isUncanny && name !== BASE_RATE ? name : [];
-  const suspects = result.forecasters.flatMap(uncanny).filter((name) => panel.includes(name));
-  for (const { meet } of source.tools) {
+  const findUncanny = () =>
+    result.forecasters.flatMap((it) => (it.isUncanny && it.name !== BASE_RATE ? it.name : []));
+  const suspects = findUncanny().filter((name) => panel.includes(name));
+  for (const meet of source.tools) {
     const tool = await backtest({ ...shared, ...meet({ delay, rivals }), panel: [] });
     result.forecasters.push(...tool.forecasters);
   }
@@ -90,11 +90,9 @@ export async function backtestSource(
       (name) =>
         `The forecaster ${name} failed the look-ahead check: its forecasts changed when only later outcomes did. It is random, or remembers an earlier replay, so its figures prove nothing.`,
     ),
-    ...result.forecasters
-      .flatMap(uncanny)
-      .map(
-        (name) => `The forecaster ${name} is almost never wrong, so it may have seen the answers.`,
-      ),
+    ...findUncanny().map(
+      (name) => `The forecaster ${name} is almost never wrong, so it may have seen the answers.`,
+    ),
     ...result.forecasters.map(
       ({ name, failures, failure }) =>
         failure &&

@@ -1,4 +1,5 @@
 import { UsageError } from "../../errors.js";
+import type { Question } from "../../forecasting/forecaster.js";
 import { afterDelay, atNextSlot, roundUpToSlot } from "../../forecasting/replay.js";
 import type { PastMarket } from "../../markets/pastMarket.js";
 import { lastCall } from "../../markets/vet.js";
@@ -37,11 +38,8 @@ type PastMarkets = {
   /** Those that are worth comparing, in seconds. */
   delays: number[];
   meet(conditions: Conditions): Replay;
-  /** Each tool whose forecasts a file records, on its own markets. */
-  tools: {
-    name: string;
-    meet(conditions: Conditions): Replay & Pick<BacktestOptions, "forecasters">;
-  }[];
+  /** The same as `meet` for each tool whose forecasts a file records, on its own markets. */
+  tools: ((conditions: Conditions) => Replay & Pick<BacktestOptions, "forecasters">)[];
 };
 
 const DEFAULT_DAYS = 30;
@@ -56,11 +54,8 @@ export async function readSource(settings: Settings, options: SourceOptions): Pr
 
   const span = days ?? DEFAULT_DAYS;
   // An agent would have begun those days with a history.
-  const markets = await readChainHistory(settings, {
-    days: span + settings.HISTORY_DAYS,
-    signal,
-    onProgress,
-  });
+  const withHistory = span + settings.HISTORY_DAYS;
+  const markets = await readChainHistory(settings, { days: withHistory, signal, onProgress });
   const last = markets.at(-1);
   const chain = settings.NETWORK === "local" ? "the local world" : "the chain";
   return {
@@ -87,37 +82,24 @@ function readFile(
   const strangers = file.rows.length - rows.length;
   const isOpening = rows.filter(({ price }) => price === 0.5).length > rows.length / 2;
   const recorded = rows.flatMap((row) => row.forecasts?.map((made) => ({ row, made })) ?? []);
+  const about = [
+    file.about,
+    strangers > 0 && `${count(strangers, "market")} of creators outside MARKET_CREATORS left out.`,
+    "A file has one price for each market, so a delay only loses those that have closed by then.",
+  ];
+  const byTool = groupBy(recorded, ({ made }) => made.forecaster);
   return {
-    about: [
-      file.about,
-      strangers > 0 &&
-        `${count(strangers, "market")} of creators outside MARKET_CREATORS left out.`,
-      "A file has one price for each market, so a delay only loses those that have closed by then.",
-    ]
-      .filter(Boolean)
-      .join(" "),
+    about: about.filter(Boolean).join(" "),
     delays: [15, DAY],
     premise: isOpening ? "first to trade" : "the file's prices were still to be had",
     meet: (conditions) => meetRows(rows, { settings, ...conditions }),
-    tools: [...groupBy(recorded, ({ made }) => made.forecaster)].map(([name, all]) => ({
-      name,
-      meet({ delay = 0, rivals }) {
-        const own = all
-          .map(({ row, made }) => ({
-            ...row,
-            asOf: made.pricedAt,
-            price: made.price,
-            forecast: made.probability,
-          }))
-          .sort(inOrderOfTime);
-        const replay = meetRows(own, { settings, delay, rivals });
-        const said = new Map(replay.markets.map(({ address }, at) => [address, own[at]?.forecast]));
-        return {
-          ...replay,
-          forecasters: [{ name, judges: true, predict: ({ market }) => said.get(market) }],
-        };
-      },
-    })),
+    tools: [...byTool].map(([name, all]) => ({ delay = 0, rivals }) => {
+      const own = all.map(({ row, made }) => ({ ...row, ...made, asOf: made.pricedAt }));
+      const replay = meetRows(own.sort(inOrderOfTime), { settings, delay, rivals });
+      const said = new Map(replay.markets.map(({ address }, at) => [address, own[at]]));
+      const predict = ({ market }: Question) => said.get(market)?.probability;
+      return { ...replay, forecasters: [{ name, judges: true, predict }] };
+    }),
   };
 }
 

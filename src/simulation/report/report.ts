@@ -18,7 +18,8 @@ const ABOUT: Record<Strategy, string> = {
 export function writeReport({ about, model, lives }: Simulation): string {
   const results = lives.map(({ result }) => result);
   const seeds = [...new Set(results.map(({ seed }) => seed))];
-  const [[, ...strategies] = [], ...rows] = summarise(results);
+  const strategies = [...new Set(results.map(({ strategy }) => strategy))];
+  const [, ...rows] = summarise(results);
   const facts = [
     about,
     seeds.length > 1
@@ -47,9 +48,7 @@ export function writeReport({ about, model, lives }: Simulation): string {
 <section class="panel"><h2>Side by side, in xDAI</h2>
 <table class="matrix"><thead><tr><td></td>${strategies.map((name) => html`<th scope="col" class="number ${name}">${name}</th>`)}</tr></thead>
 <tbody>${rows.map(toRow)}</tbody></table></section>
-<section class="panel"><h2>The strategies</h2>${[
-      ...new Set(results.map(({ strategy }) => strategy)),
-    ].map((name) => html`<p><b class="${name}">${name}:</b> ${ABOUT[name]}</p>`)}
+<section class="panel"><h2>The strategies</h2>${strategies.map((name) => html`<p><b class="${name}">${name}:</b> ${ABOUT[name]}</p>`)}
 <p class="quiet">All meet the same markets, under the same hard limits.</p></section>
 <section class="panel"><h2>Calibration</h2>${drawCalibration(lives)}</section>
 <p>A simulation is no promise of profit: on the real chain, other traders compete for the same small pools.</p>`,

@@ -1,4 +1,4 @@
-import { ONE, ratio, showXdai } from "../../utils/amounts.js";
+import { ONE, ratio, showXdai, sum } from "../../utils/amounts.js";
 import { groupBy } from "../../utils/groupBy.js";
 import type { LifetimeResult } from "../runLifetime.js";
 
@@ -38,8 +38,8 @@ export function nameWinner(results: readonly Standing[]): string {
 
 /** Strategies side by side, a header row first. Over several seeds, figures are medians. */
 export function summarise(results: readonly LifetimeResult[]): string[][] {
-  const strategies = [...new Set(results.map(({ strategy }) => strategy))];
-  const groups = strategies.map((name) => results.filter(({ strategy }) => strategy === name));
+  const byStrategy = groupBy(results, ({ strategy }) => strategy);
+  const [strategies, groups] = [[...byStrategy.keys()], [...byStrategy.values()]];
   type Cell = (lives: LifetimeResult[]) => string;
   const figure =
     (read: (it: LifetimeResult) => number | undefined, decimals: number): Cell =>
@@ -50,12 +50,10 @@ export function summarise(results: readonly LifetimeResult[]): string[][] {
   const money = (read: (it: LifetimeResult) => bigint) => figure((it) => ratio(read(it), ONE), 3);
   const tally =
     (holds: (it: LifetimeResult) => boolean): Cell =>
-    (lives) =>
-      lives.length > 1
-        ? `${lives.filter(holds).length} of ${lives.length}`
-        : lives.some(holds)
-          ? "yes"
-          : "no";
+    (lives) => {
+      if (lives.length > 1) return `${lives.filter(holds).length} of ${lives.length}`;
+      return lives.some(holds) ? "yes" : "no";
+    };
   const range: Cell = (lives) => {
     const ends = lives.map(({ endNetWorth }) => ratio(endNetWorth, ONE));
     return `${Math.min(...ends).toFixed(2)} to ${Math.max(...ends).toFixed(2)}`;
@@ -72,7 +70,7 @@ export function summarise(results: readonly LifetimeResult[]): string[][] {
     "Savings yield": money((it) => it.books.savings),
     Gas: money((it) => -it.books.gas),
     Thinking: money((it) => -it.books.thinking),
-    Unexplained: (lives) => showXdai(lives.reduce((total, it) => total + it.unexplained, 0n)),
+    Unexplained: (lives) => showXdai(sum(lives.map((it) => it.unexplained))),
     "Lowest xDAI": money((it) => it.minXdai),
     Survived: tally((it) => it.survived),
     "Stopped by drawdown": tally((it) => it.stopped),

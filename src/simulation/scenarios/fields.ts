@@ -70,14 +70,12 @@ export function toKey(name: string): string {
 }
 
 export function findColumns(own: DatasetOptions["columns"] = {}): Columns {
-  const entries = [
-    ...Object.entries(FIELDS).map(([field, others]) => [field, [field, ...others].map(toKey)]),
-    ...Object.entries(OLAS_FIELDS).map(([field, names]) => [field, names.map(toKey)]),
-  ];
-  const columns: Columns = Object.fromEntries(entries);
   const taken = Object.values(own).map(toKey);
-  for (const field of Object.keys(columns) as DatasetField[])
-    columns[field] = columns[field].filter((key) => !taken.includes(key));
+  const toKeys = (names: readonly string[]) => names.map(toKey).filter((it) => !taken.includes(it));
+  const columns: Columns = Object.fromEntries([
+    ...Object.entries(FIELDS).map(([field, others]) => [field, toKeys([field, ...others])]),
+    ...Object.entries(OLAS_FIELDS).map(([field, names]) => [field, toKeys(names)]),
+  ]);
   for (const [name, column] of Object.entries(own)) {
     const field = Object.keys(FIELDS).find((field) => toKey(field) === toKey(name));
     if (!field)

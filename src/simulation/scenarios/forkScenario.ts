@@ -13,6 +13,8 @@ import type { Settings } from "../../settings/load.js";
 import { seededRandom } from "../../utils/random.js";
 import type { Scenario } from "./scenario.js";
 
+type ForkAnswer = Pick<PlannedAnswer, "outcome" | "answerAt">;
+
 /** The markets that are open on `RPC_URL`, at `FORK_BLOCK` or now, as a scenario for each seed. */
 export async function readForkScenario(settings: Settings): Promise<(seed: number) => Scenario> {
   const { RPC_URL, FORK_BLOCK } = settings;
@@ -26,18 +28,14 @@ export async function readForkScenario(settings: Settings): Promise<(seed: numbe
   const store = await openAgentStore(settings, { location: ":memory:", address: WORLD });
   try {
     const rules = { ...settings, SUBGRAPH_URL: undefined };
-    const markets = await searchMarkets({
-      rpc: connectRpc({ urls: [fork.url] }),
-      store,
-      rules,
-      notice() {},
-    });
+    const rpc = connectRpc({ urls: [fork.url] });
+    const markets = await searchMarkets({ rpc, store, rules, notice() {} });
     if (markets.length === 0)
       throw new UsageError(
         `No market can be bought at block ${block.number}. Try another FORK_BLOCK, or other MARKET_CREATORS.`,
       );
 
-    const known = new Map<string, Pick<PlannedAnswer, "outcome" | "answerAt">>();
+    const known = new Map<string, ForkAnswer>();
     const later =
       FORK_BLOCK === undefined ? [] : await readMarkets({ rpc: upstream.rpc, store }, { markets });
     for (const { address, questionId, answer, isFinal, closesAt, timeout } of later) {
@@ -55,13 +53,9 @@ export async function readForkScenario(settings: Settings): Promise<(seed: numbe
     return (seed) => {
       const answers = markets.map((market): PlannedAnswer => {
         const { address, questionId, yesIndex, timeout } = market;
-        return {
-          address,
-          questionId,
-          outcomes: yesIndex === 0 ? ["Yes", "No"] : ["No", "Yes"],
-          timeout,
-          ...(known.get(address) ?? draw(market, seed)),
-        };
+        const outcomes: PlannedAnswer["outcomes"] = yesIndex === 0 ? ["Yes", "No"] : ["No", "Yes"];
+        const answer = known.get(address) ?? draw(market, seed);
+        return { address, questionId, outcomes, timeout, ...answer };
       });
       return { about, rows: [], fork: { start, answers, time: block.time } };
     };
@@ -70,10 +64,7 @@ export async function readForkScenario(settings: Settings): Promise<(seed: numbe
   }
 }
 
-function draw(
-  { address, pool, closesAt }: LiveMarket,
-  seed: number,
-): Pick<PlannedAnswer, "outcome" | "answerAt"> {
+function draw({ address, pool, closesAt }: LiveMarket, seed: number): ForkAnswer {
   const isYes = seededRandom("outcome", seed, address)() < priceOf(pool, "yes");
   return { outcome: isYes ? "yes" : "no", answerAt: closesAt };
 }

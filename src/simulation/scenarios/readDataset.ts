@@ -10,8 +10,8 @@ import { type RawRecord, readRecords } from "./readRecords.js";
 import { CLOSE_NOTE, type MarketRow, readRow, type UnusableRow } from "./readRow.js";
 import type { DatasetOptions, Scenario } from "./scenario.js";
 
-/** `notes` say in sentences what was left out or assumed, and `about` ends with them. */
-export type Dataset = Scenario & { leftOut: LeftOut[]; notes: string[] };
+/** `about` ends with what was left out or assumed. */
+type Dataset = Scenario & { leftOut: LeftOut[] };
 
 type ReadOptions = DatasetOptions & { maxRows?: number };
 
@@ -38,7 +38,7 @@ export function readDataset(path: string, options: ReadOptions = {}): Dataset {
   ];
   const forecasts = rows.filter(({ forecasts }) => forecasts).length;
   const size = `${count(rows.length, "market")} from ${basename(path)}, ${forecasts || "none"} of them with a recorded forecast.`;
-  return { rows, leftOut, notes, about: [size, ...notes].join(" ") };
+  return { rows, leftOut, about: [size, ...notes].join(" ") };
 }
 
 /** Goes through the file twice, since its last row may settle how its first is read. */
@@ -63,11 +63,8 @@ function readRows(
   const layout = readRecords(text, { columns, visit: look });
   if (readable > 0) checkColumns(layout.names, { path, own });
   const { notes, ...found } = survey.conclude(layout);
-  const conventions = {
-    ...found,
-    dates: dates ?? found.dates,
-    infersClose: isFromOlas(layout.names),
-  };
+  const infersClose = isFromOlas(layout.names);
+  const conventions = { ...found, dates: dates ?? found.dates, infersClose };
 
   const rows: (MarketRow | UnusableRow)[] = [];
   const problems: string[] = [];

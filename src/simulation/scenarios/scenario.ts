@@ -70,6 +70,8 @@ export const SKILLS = {
 
 export type Skill = keyof typeof SKILLS;
 
+type GeneratedWorld = { seed: number; skill: Skill; markets: number };
+
 export { WORLD };
 
 /** From an answer until it is final, as on Omen. */
@@ -85,15 +87,7 @@ const LIFESPAN = 4 * DAY;
 const SPREAD = { noise: 1.5, truth: 0.9, skilled: 0.3 };
 
 /** A fictional world with a forecaster of known skill. Pure. */
-export function generateScenario({
-  seed,
-  skill,
-  markets,
-}: {
-  seed: number;
-  skill: Skill;
-  markets: number;
-}): Scenario {
+export function generateScenario({ seed, skill, markets }: GeneratedWorld): Scenario {
   const rows = Array.from({ length: markets }, (_, index): ScenarioMarket => {
     const asOf = GENESIS + (index * DAY) / MARKETS_A_DAY;
     const closesAt = asOf + LIFESPAN;
