@@ -40,11 +40,6 @@ export function listFunctions(options: SelectOptions): FunctionSpec[] {
   return sketchRegistry(options).functions;
 }
 
-/** Why each Function that lacks a setting is not offered. */
-export function listWithheld(options: SelectOptions): string[] {
-  return [...sketchRegistry(options).withheld.values()];
-}
-
 /** A registry that can describe its Functions, and call none. */
 export function sketchRegistry(options: SelectOptions): Registry {
   const { TAVILY_API_KEY, SEARXNG_URL, NETWORK } = options.settings;

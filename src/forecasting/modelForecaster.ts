@@ -3,7 +3,6 @@ import type { Usage } from "../engine/brain.js";
 import { clip } from "../engine/values.js";
 import { describeError, TardigradeError } from "../errors.js";
 import type { Model } from "../llm/model.js";
-import type { Pricing } from "../llm/price.js";
 import { estimateRequest, estimateText, type ModelRequest } from "../llm/request.js";
 import type { Search } from "../research/search.js";
 import { logit, sigmoid } from "../utils/probability.js";
@@ -17,8 +16,6 @@ import { type Estimate, readEstimate } from "./readEstimate.js";
 type ModelForecasterOptions = {
   /** Already metered, as `search` is. */
   model: Model;
-  /** The model's price. Called only when an estimate is wanted. */
-  getPricing: () => Promise<Pricing>;
   search?: Search | undefined;
   /** What the agent has told its forecaster, which goes into every request. */
   getNotes: () => Promise<PromptVersion>;
@@ -46,12 +43,12 @@ const MAX_QUESTION_LENGTH = 1000;
 
 /** Forecasts by searching the news and asking a model, which never sees the market's price. */
 export function modelForecaster(options: ModelForecasterOptions): ModelForecaster {
-  const { model, getPricing, getNotes, search, samples, maxContextTokens, scrub } = options;
+  const { model, getNotes, search, samples, maxContextTokens, scrub } = options;
   return {
     name: model.name,
 
     async estimateCost() {
-      const costOf = await getPricing();
+      const costOf = await model.getPricing();
       const wanted =
         estimateText(instruct(await getNotes())) +
         TYPICAL.question +
@@ -69,7 +66,7 @@ export function modelForecaster(options: ModelForecasterOptions): ModelForecaste
         estimateRequest(toRequest(question, { system, evidence })) + SPARE_TOKENS <=
         maxContextTokens;
       // No search is paid for on behalf of a model that cannot be asked.
-      await model.checkPrice();
+      await model.getPricing();
       if (!fits([]))
         throw new TardigradeError(
           `This question does not fit in MAX_CONTEXT_TOKENS (${maxContextTokens}). Raise it.`,

@@ -6,19 +6,14 @@ import { type Answer, APIS } from "./apis.js";
 import { diagnose, type Fault, findUnwanted, learn, type Parameters, statusOf } from "./faults.js";
 import type { UsageMeter } from "./meter.js";
 import { type Exchange, post } from "./post.js";
-import { findPricing, type Price, type Pricing, priceAsServed } from "./price.js";
+import { findPricing, type PriceOptions, type Pricing, priceAsServed } from "./price.js";
 import { FIRST_LIMIT, isStarved, LAST_LIMIT } from "./replyLimit.js";
 import { estimateRequest, estimateText, type ModelRequest } from "./request.js";
 import { measureUsage } from "./usage.js";
 
-export type ModelOptions = {
+export type ModelOptions = PriceOptions & {
   apiKey?: string | undefined;
-  /** Default: OpenAI's. */
-  baseUrl?: string | undefined;
-  model: string;
   api: "chat" | "responses";
-  /** Default: looked up by the model's name. */
-  price?: Price | undefined;
   /** Asked before each request that costs anything, and told of each that may be billed. */
   meter?: (Pick<UsageMeter, "allow" | "charge"> & Partial<UsageMeter>) | undefined;
   /** The effort, such as `"low"`. Default: the provider's. */
@@ -34,7 +29,7 @@ export type ModelOptions = {
 export type Model = {
   name: string;
   /** Throws `UsageError` if the price is unknown. Sends nothing. */
-  checkPrice(): Promise<void>;
+  getPricing(): Promise<Pricing>;
   /** Retries what may pass. `onUsage` hears of every billed attempt, even when this throws. */
   complete(
     request: ModelRequest,
@@ -50,7 +45,7 @@ const MAX_CHARS_A_TOKEN = 50;
 
 /** A metered client for one model on any OpenAI-compatible server. */
 export function createModel(options: ModelOptions): Model {
-  const { apiKey, baseUrl = OPENAI_URL, model, price, meter } = options;
+  const { apiKey, baseUrl, model, meter } = options;
   const { maxOutputTokens, timeout = 120, retryDelay = 500 } = options;
   let { reasoning } = options;
   let limit = maxOutputTokens;
@@ -63,14 +58,14 @@ export function createModel(options: ModelOptions): Model {
   // A model that was taken for free may turn out to bill, and is then held to the meter too.
   let lastCost = 0n;
   let pricing: Promise<Pricing> | undefined;
-  const getPricing = () => (pricing ??= findPricing({ model, baseUrl, price }));
+  const getPricing = () => (pricing ??= findPricing(options));
 
   /** An alias, or a retired name, is billed as the model that answers to it. */
   function noteServed(reply: unknown): void {
     const { model: name } = Object(reply);
     if (typeof name !== "string" || name === served) return;
     served = name;
-    pricing = priceAsServed({ model, baseUrl, price }, name);
+    pricing = priceAsServed(options, name);
   }
 
   /** Changes the next request as a 400 asks. False if nothing is left to change. */
@@ -100,9 +95,7 @@ export function createModel(options: ModelOptions): Model {
 
   return {
     name: model,
-    async checkPrice() {
-      await getPricing();
-    },
+    getPricing,
     async complete(request, { onUsage, allow } = {}) {
       const { signal, temperature } = request;
       const choice = request.mustCall && request.tools?.length ? "required" : undefined;

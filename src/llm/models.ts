@@ -4,7 +4,6 @@ import type { Runtime } from "../runtime.js";
 import type { Settings } from "../settings/load.js";
 import type { UsageMeter } from "./meter.js";
 import { createModel, type Model, type ModelOptions, OPENAI_URL } from "./model.js";
-import type { PriceOptions } from "./price.js";
 import { estimateRequest } from "./request.js";
 
 export function hasModel({ OPENAI_API_KEY, OPENAI_BASE_URL }: Settings): boolean {
@@ -12,8 +11,13 @@ export function hasModel({ OPENAI_API_KEY, OPENAI_BASE_URL }: Settings): boolean
 }
 
 export function toModelOptions(settings: Settings, model: string): ModelOptions {
+  const isMain = model === settings.MODEL;
+  const input = (isMain ? undefined : settings.FRUGAL_PRICE_INPUT) ?? settings.LLM_PRICE_INPUT;
+  const output = (isMain ? undefined : settings.FRUGAL_PRICE_OUTPUT) ?? settings.LLM_PRICE_OUTPUT;
   return {
-    ...toPriceOptions(settings, model),
+    model,
+    baseUrl: settings.OPENAI_BASE_URL ?? OPENAI_URL,
+    price: input === undefined || output === undefined ? undefined : { input, output },
     apiKey: settings.OPENAI_API_KEY,
     api: settings.LLM_API,
     timeout: settings.LLM_SECONDS,
@@ -37,17 +41,6 @@ export function meteredModel(settings: Settings, meter: UsageMeter, model = sett
     },
   };
 }
-
-/** What a model's price is looked up by. */
-export function toPriceOptions(settings: Settings, model: string): PriceOptions {
-  const isMain = model === settings.MODEL;
-  const input = (isMain ? undefined : settings.FRUGAL_PRICE_INPUT) ?? settings.LLM_PRICE_INPUT;
-  const output = (isMain ? undefined : settings.FRUGAL_PRICE_OUTPUT) ?? settings.LLM_PRICE_OUTPUT;
-  const price = input === undefined || output === undefined ? undefined : { input, output };
-  return { model, baseUrl: settings.OPENAI_BASE_URL ?? OPENAI_URL, price };
-}
-
-export { findSearch } from "../research/search.js";
 
 /** The same search, held to the daily cap and put on the books. */
 export function meteredSearch(

@@ -2,9 +2,6 @@ import { UsageError } from "../errors.js";
 import { max } from "../utils/amounts.js";
 import { isLoopback } from "../utils/proxy.js";
 
-/** USD per million tokens. */
-export type Price = { input: number; output: number };
-
 /** `cached` and `cacheWrite` are parts of `input`. */
 export type TokenCounts = { input: number; cached: number; cacheWrite: number; output: number };
 
@@ -19,7 +16,12 @@ export function usdToWei(usd: number): bigint {
 /** Where a price came from, and what it is. */
 type Tariff = { source: "settings" | "local" | "list"; listing?: string; costOf: Pricing };
 
-export type PriceOptions = { model: string; baseUrl: string; price?: Price | undefined };
+export type PriceOptions = {
+  model: string;
+  baseUrl: string;
+  /** USD per million tokens. Default: looked up by the model's name. */
+  price?: { input: number; output: number } | undefined;
+};
 
 /** A size, a file, a quantisation or Ollama's default tag, which only a download has in its name. */
 const DOWNLOAD = /(^|[^a-z\d])(\d+x)?[\d.]+b($|[^a-z])|gguf|[-_:.]i?q\d|:latest$/i;

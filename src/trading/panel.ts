@@ -12,9 +12,8 @@ import { RULES_GROUP } from "../forecasting/rules/rules.js";
 import { getTiming } from "../forecasting/timing.js";
 import { learnTrust } from "../forecasting/trust.js";
 import type { UsageMeter } from "../llm/meter.js";
-import { hasModel, meteredModel, meteredSearch, toPriceOptions } from "../llm/models.js";
+import { hasModel, meteredModel, meteredSearch } from "../llm/models.js";
 import { watchForecast, watchSearch } from "../llm/outages.js";
-import { findPricing } from "../llm/price.js";
 import { getNotes } from "../memory/forecastNotes.js";
 import { findSearch } from "../research/search.js";
 import type { Runtime } from "../runtime.js";
@@ -172,7 +171,6 @@ function meterModel(
   const create = (meter: UsageMeter) =>
     modelForecaster({
       model: meteredModel(settings, meter),
-      getPricing: () => findPricing(toPriceOptions(settings, model)),
       search: search && meteredSearch(search, { meter, scrub }),
       getNotes: () => getNotes(store),
       samples: settings.FORECAST_SAMPLES,

@@ -3,7 +3,6 @@ import { RefusalError } from "../../src/errors.js";
 import { modelForecaster } from "../../src/forecasting/modelForecaster.js";
 import { readEstimate } from "../../src/forecasting/readEstimate.js";
 import { createModel } from "../../src/llm/model.js";
-import { findPricing } from "../../src/llm/price.js";
 import { findSearch } from "../../src/research/search.js";
 import { startSearchServer } from "../research/server.js";
 import { type Reply, startModelServer } from "../support/modelServer.js";
@@ -38,7 +37,6 @@ async function setUp(
   const forecaster = modelForecaster({
     getNotes: async () => ({ version: 0, text: "" }),
     model: createModel({ ...options, api: "chat", meter }),
-    getPricing: () => findPricing(options),
     search: findSearch({ TAVILY_API_KEY: "key", TAVILY_URL: web.url }),
     scrub: (text) => text.replaceAll("hunter2", "[secret]"),
     samples,

@@ -1,11 +1,11 @@
 import type { Context, Excerpt } from "../../context.js";
 import { RefusalError } from "../../errors.js";
-import { findSearch, meteredSearch } from "../../llm/models.js";
+import { meteredSearch } from "../../llm/models.js";
 import { watchSearch } from "../../llm/outages.js";
 import { rankByWords } from "../../markets/search.js";
 import { getLastKnownTime } from "../../operator/reports/lastStatus.js";
 import type { CodeHost } from "../../research/runCode.js";
-import type { Search } from "../../research/search.js";
+import { findSearch, type Search } from "../../research/search.js";
 import type { Runtime } from "../../runtime.js";
 import { listOpenMarkets } from "../../store/catalogue.js";
 import type { Store } from "../../store/store.js";

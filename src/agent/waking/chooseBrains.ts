@@ -4,7 +4,7 @@ import { reflexBrain } from "../../engine/brains/reflex.js";
 import type { Tier } from "../../ledger/runway.js";
 import { llmBrain } from "../../llm/brain/brain.js";
 import { metered, type UsageMeter } from "../../llm/meter.js";
-import { hasModel, meteredModel, toPriceOptions } from "../../llm/models.js";
+import { hasModel, meteredModel, toModelOptions } from "../../llm/models.js";
 import { findPricing } from "../../llm/price.js";
 import type { Settings } from "../../settings/load.js";
 import type { WakingState } from "./waking.js";
@@ -82,5 +82,5 @@ export async function checkPrices(
   const { MODEL, FRUGAL_MODEL = MODEL } = settings;
   if (brain || !hasModel(settings)) return;
   for (const model of new Set([MODEL, FRUGAL_MODEL]))
-    await findPricing(toPriceOptions(settings, model));
+    await findPricing(toModelOptions(settings, model));
 }

@@ -16,7 +16,7 @@ export type Llm = {
 export async function createLlm(settings: Settings): Promise<Llm | undefined> {
   if (!hasModel(settings)) return undefined;
   const model = createModel(toModelOptions(settings, settings.MODEL));
-  await model.checkPrice();
+  await model.getPricing();
   const shared = { model, maxContextTokens: settings.MAX_CONTEXT_TOKENS };
   return {
     brain: llmBrain({ ...shared, protocol: settings.LLM_PROTOCOL }),

@@ -7,8 +7,8 @@ import { modelForecaster } from "../../forecasting/modelForecaster.js";
 import { llmBrain } from "../../llm/brain/brain.js";
 import { createMeter } from "../../llm/meter.js";
 import type { Model } from "../../llm/model.js";
-import { meteredModel, toPriceOptions } from "../../llm/models.js";
-import { findPricing, findTariff } from "../../llm/price.js";
+import { meteredModel, toModelOptions } from "../../llm/models.js";
+import { findTariff } from "../../llm/price.js";
 import { getNotes } from "../../memory/forecastNotes.js";
 import { listInstructions } from "../../memory/instructions.js";
 import { getProfile } from "../../memory/profiles.js";
@@ -114,7 +114,6 @@ async function askForecast(model: Model, { runtime, signal }: Trial): Promise<vo
   await modelForecaster({
     model,
     scrub,
-    getPricing: () => findPricing(toPriceOptions(settings, model.name)),
     getNotes: () => getNotes(store),
     samples: 1,
     maxContextTokens: settings.MAX_CONTEXT_TOKENS,
@@ -129,7 +128,7 @@ async function askForecast(model: Model, { runtime, signal }: Trial): Promise<vo
 }
 
 async function describePrice(settings: Settings, model: string): Promise<string> {
-  const { source, listing, costOf } = await findTariff(toPriceOptions(settings, model));
+  const { source, listing, costOf } = await findTariff(toModelOptions(settings, model));
   if (source === "local")
     return `${model} is taken as free, since it is served from this machine. If it is billed, set LLM_PRICE_INPUT and LLM_PRICE_OUTPUT.`;
   // Of a small request, since some lists have a higher price for long ones.

@@ -3,7 +3,7 @@ import { contracts, followsChain } from "../../chain/gnosis.js";
 import { connectRpc } from "../../chain/rpc.js";
 import { readSnapshot, type WalletSnapshot } from "../../chain/snapshot.js";
 import { createMeter } from "../../llm/meter.js";
-import { findSearch, hasModel, meteredSearch } from "../../llm/models.js";
+import { hasModel, meteredSearch } from "../../llm/models.js";
 import { askSubgraph } from "../../markets/venue.js";
 import { createChainCheck } from "../../networks/chainIdentity.js";
 import {
@@ -19,6 +19,7 @@ import {
   type Receiver,
 } from "../../operator/alerts/deliveries.js";
 import { compose, describeSender } from "../../operator/alerts/notify.js";
+import { findSearch } from "../../research/search.js";
 import type { Runtime } from "../../runtime.js";
 import type { Settings } from "../../settings/load.js";
 import type { Store } from "../../store/store.js";

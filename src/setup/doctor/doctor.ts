@@ -2,17 +2,12 @@ import { statSync } from "node:fs";
 import type { Network } from "../../agent/network.js";
 import { withReading } from "../../agent/session/session.js";
 import { loadOwn } from "../../authoring/loadFunctions.js";
-import {
-  type Functions,
-  listFunctions,
-  listWithheld,
-  sketchRegistry,
-} from "../../authoring/selectFunctions.js";
+import { type Functions, sketchRegistry } from "../../authoring/selectFunctions.js";
 import { followsChain } from "../../chain/gnosis.js";
 import { DamagedStoreError } from "../../errors.js";
 import { describeWorstCase } from "../../ledger/worstCase.js";
 import { getThinkingFunds } from "../../llm/meter.js";
-import { findSearch, hasModel } from "../../llm/models.js";
+import { hasModel } from "../../llm/models.js";
 import {
   locateForLooking,
   locateStore,
@@ -24,6 +19,7 @@ import { warnOfPlayMoney } from "../../networks/playMoney.js";
 import { REMEDIES } from "../../operator/alerts/deliveries.js";
 import { describeSender } from "../../operator/alerts/notify.js";
 import { readPortfolio, toStatus } from "../../operator/status.js";
+import { findSearch } from "../../research/search.js";
 import { createRuntime, type Runtime } from "../../runtime.js";
 import type { Settings } from "../../settings/load.js";
 import { createScrubber } from "../../settings/scrub.js";
@@ -131,9 +127,9 @@ export async function examine({
     check("Model", hasModel(settings) ? withStore(tryModel) : () => warning(reflex)),
     check("Search", withStore(checkSearch)),
     check("Functions", async () => {
-      const all = await loading;
-      const count = `${listFunctions({ settings, functions: all }).length} are switched on.`;
-      const withheld = [...listWithheld({ settings, functions: all }), ...notices];
+      const registry = sketchRegistry({ settings, functions: await loading });
+      const count = `${registry.functions.length} are switched on.`;
+      const withheld = [...registry.withheld.values(), ...notices];
       return withheld.length > 0 ? warning([count, ...withheld].join(" ")) : ok(count);
     }),
     ...checkChannels(options, sound?.store),
