@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { type Address, isAddressEqual } from "viem";
 import { RpcReplyError } from "../errors.js";
 import { BLOCK_PARAM } from "./blockParam.js";
+import type { Endpoint } from "./endpoint.js";
 import { contracts } from "./gnosis.js";
 import type { EndpointRequest } from "./postCalls.js";
 import { MissingBlockError, rpcFault } from "./rpcFault.js";
@@ -19,25 +20,23 @@ export const MAX_LAG = 128;
 /** No more blocks than this, a second apart, can come while a node is waited for. */
 const MAX_GAIN = 5;
 
-export type Patience = { slotMs: number; signal?: AbortSignal | undefined };
+type Patience = { slotMs: number; signal?: AbortSignal | undefined };
 
-/** One that is far behind will not catch up in a slot, though the next try may reach another. */
-export function isWorthWaiting(
-  lag: number,
-  { waitedMs, slotMs }: { waitedMs: number; slotMs: number },
-): boolean {
-  return lag <= MAX_GAIN || (lag <= MAX_LAG && waitedMs < slotMs / 20);
-}
-
-/** Reads until the outcome is not `isBehind`, for about a slot, and gives the last outcome. */
+/**
+ * Reads again, for about a slot, while the outcome shows a node that is behind, and gives the last
+ * outcome. `lagOf` is how many blocks it lacks, or `false` if it is not behind.
+ */
 export async function catchUp<value>(
   read: () => Promise<value>,
-  { isBehind, slotMs, signal }: Patience & { isBehind(outcome: value, waitedMs: number): boolean },
+  { lagOf, slotMs, signal }: Patience & { lagOf(outcome: value): number | false },
 ): Promise<value> {
   let waitedMs = 0;
   for (const delay of DELAYS) {
     const outcome = await read();
-    if (!isBehind(outcome, waitedMs) || signal?.aborted) return outcome;
+    const lag = lagOf(outcome);
+    // One that is far behind will not catch up in a slot, though the next try may reach another.
+    const most = waitedMs < slotMs / 20 ? MAX_LAG : MAX_GAIN;
+    if (lag === false || lag > most || signal?.aborted) return outcome;
     await sleep(delay * slotMs);
     waitedMs += delay * slotMs;
   }
@@ -46,8 +45,8 @@ export async function catchUp<value>(
 
 /** Asks again while the answer shows a node that has yet to reach `newest`, a block known to exist. */
 export async function askCaughtUp(
-  ask: (request: EndpointRequest) => Promise<unknown>,
-  { request, newest, host, ...patience }: Patience & AskOptions,
+  { name, request: ask }: Endpoint,
+  { request, newest, ...patience }: Patience & { request: EndpointRequest; newest: number },
 ): Promise<unknown> {
   const age = newest - (blockOf(request) ?? newest);
   const isRecent = age >= 0 && age <= MAX_LAG;
@@ -64,25 +63,16 @@ export async function askCaughtUp(
   const read = () =>
     ask(request).catch((error) => (error instanceof RpcReplyError ? error : Promise.reject(error)));
 
-  const outcome = await catchUp(read, {
-    ...patience,
-    // Some nodes never have their newest block's logs, so the caller had better read behind it.
-    isBehind: (it, waitedMs) =>
-      isBehind(it) && isWorthWaiting(lacksLogs(it) ? MAX_LAG : age, { ...patience, waitedMs }),
-  });
+  // Some nodes never have their newest block's logs, so the caller had better read behind it.
+  const lagOf = (it: unknown) => isBehind(it) && (lacksLogs(it) ? MAX_LAG : age);
+  const outcome = await catchUp(read, { ...patience, lagOf });
   if (!(outcome instanceof RpcReplyError)) return outcome;
-  const { code, data, message } = outcome;
   if (isBehind(outcome)) {
-    throw new MissingBlockError("behind", {
-      code,
-      data,
-      message: `The RPC at ${host} has not caught up. Try again later, or add a second one to RPC_URL. It says: ${message}`,
-    });
+    const message = `The RPC at ${name} has not caught up. Try again later, or add a second one to RPC_URL. It says: ${outcome.message}`;
+    throw new MissingBlockError("behind", { ...outcome, message });
   }
   throw rpcFault(outcome) === "behind" ? new MissingBlockError("pruned", outcome) : outcome;
 }
-
-type AskOptions = { request: EndpointRequest; newest: number; host: string };
 
 /** Nethermind's words for a range whose last block has no receipts, be it too old or too new. */
 function lacksLogs(outcome: unknown): boolean {

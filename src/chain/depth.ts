@@ -11,6 +11,7 @@ export const FINAL = 640;
 const PRECISION = 600;
 
 type Place = Pick<Head, "number" | "time">;
+type Depth = { head: Place; seconds: number };
 
 const found = new WeakMap<Place, Map<number, number>>();
 
@@ -23,7 +24,7 @@ export function fewestBlocks(seconds: number): number {
 }
 
 /** Whether `block` lies at least `seconds` under `head`. */
-export function isDeep(block: Place, { head, seconds }: { head: Place; seconds: number }): boolean {
+export function isDeep(block: Place, { head, seconds }: Depth): boolean {
   return head.time - block.time >= seconds && head.number - block.number >= fewestBlocks(seconds);
 }
 
@@ -32,10 +33,7 @@ export function isDeep(block: Place, { head, seconds }: { head: Place; seconds: 
  * chain is too short. Blocks that it does not read are taken to be a second apart, which is the
  * least that their timestamps allow.
  */
-export async function findDeepBlock(
-  { client }: Rpc,
-  { head, seconds }: { head: Place; seconds: number },
-): Promise<number> {
+export async function findDeepBlock({ client }: Rpc, { head, seconds }: Depth): Promise<number> {
   const known = found.get(head) ?? new Map<number, number>();
   found.set(head, known);
   if (known.has(seconds)) return known.get(seconds) as number;
@@ -59,9 +57,6 @@ export async function findDeepBlock(
 }
 
 /** How many blocks it takes to span the `seconds` before `head`. */
-export async function countSpanning(
-  rpc: Rpc,
-  depth: { head: Place; seconds: number },
-): Promise<number> {
+export async function countSpanning(rpc: Rpc, depth: Depth): Promise<number> {
   return depth.head.number - (await findDeepBlock(rpc, depth));
 }

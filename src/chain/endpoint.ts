@@ -74,23 +74,23 @@ export function createEndpoint(
     if (isResized) return flush();
 
     const fits = calls[0]?.fits ?? MAX_BATCH;
-    if (outcomes.every((it) => "result" in it)) window++;
-    if (outcomes.some((it) => "result" in it) && !outcomes.some(needsSplit)) {
+    if (outcomes.every((it) => !it.error)) window++;
+    if (outcomes.some((it) => !it.error) && outcomes.every((it) => it.remedy !== "split")) {
       batch.largestAnswered = Math.max(batch.largestAnswered, calls.length);
       if (fits < batch.size && fits >= batch.largestAnswered && calls.length === fits)
         Object.assign(batch, { size: fits, learnedAt: performance.now() });
     }
     // A server that takes no batches may say so in any words, once for each call.
     const isAllRefused =
-      calls.length > batch.largestAnswered && outcomes.every((it) => "error" in it && !it.remedy);
+      calls.length > batch.largestAnswered && outcomes.every((it) => it.error && !it.remedy);
 
     const again = calls.filter((call, index) => {
       const outcome = outcomes[index] as CallOutcome;
-      if ("result" in outcome) return call.resolve(outcome.result);
-      if (outcome.remedy === "wait") return wait(call, outcome);
-      const isUnexplained = isAllRefused && isUnknownReply(outcome.error);
-      if (calls.length === 1 || !(needsSplit(outcome) || isUnexplained))
-        return call.reject(outcome.error);
+      if (!outcome.error) return call.resolve(outcome.result);
+      const { error, remedy } = outcome;
+      if (remedy === "wait") return wait(call, outcome);
+      const isUnexplained = isAllRefused && error instanceof RpcReplyError && !rpcFault(error);
+      if (calls.length === 1 || !(remedy === "split" || isUnexplained)) return call.reject(error);
       call.fits = Math.floor(calls.length / 2);
       return true;
     });
@@ -100,29 +100,24 @@ export function createEndpoint(
 
   /** Some servers refuse a large batch in the words of a rate limit, however long we wait. */
   function maySizeMatter(calls: QueuedCall[], outcomes: CallOutcome[]): boolean {
-    const [first] = outcomes;
-    if (pause || calls.length === 1 || !first || !outcomes.every(needsWait)) return false;
+    if (pause || calls.length === 1 || outcomes.some((it) => it.remedy !== "wait")) return false;
     const isAgain = calls.length > batch.largestAnswered && calls.some(({ refused }) => refused);
-    return isAgain || ("error" in first && (first.waitMs ?? 0) > SHORT_WAIT_MS);
+    return isAgain || (outcomes[0]?.waitMs ?? 0) > SHORT_WAIT_MS;
   }
 
   /** Sends the first call alone. If that is let through, all go on at once in smaller batches. */
   async function tryAlone(calls: QueuedCall[]): Promise<boolean> {
     const [outcome] = await exchange(calls.slice(0, 1));
-    if (!outcome || ("error" in outcome && outcome.remedy)) return false;
+    if (!outcome || outcome.remedy) return false;
     const size = Math.min(batch.size, Math.floor(calls.length / 2));
     Object.assign(batch, { size, learnedAt: performance.now() });
-    const isAnswered = "result" in outcome;
-    if (isAnswered) calls[0]?.resolve(outcome.result);
-    queue.unshift(...calls.slice(Number(isAnswered)));
+    if (!outcome.error) calls[0]?.resolve(outcome.result);
+    queue.unshift(...calls.slice(outcome.error ? 0 : 1));
     return true;
   }
 
   /** Pauses all calls, and says whether this one is to be sent again. */
-  function wait(
-    call: QueuedCall,
-    { error, waitMs }: { error: Error; waitMs?: number | undefined },
-  ) {
+  function wait(call: QueuedCall, { error, waitMs }: CallOutcome & { error: Error }) {
     const now = performance.now();
     call.refused ??= { times: 0, since: now };
     const delay = waitMs ?? Math.min(250 * 2 ** call.refused.times++, 2_000);
@@ -152,16 +147,4 @@ export function createEndpoint(
         if (queue.push({ method, params, resolve, reject }) === 1) setImmediate(flush);
       }),
   };
-}
-
-function needsWait(outcome: CallOutcome): boolean {
-  return "error" in outcome && outcome.remedy === "wait";
-}
-
-function needsSplit(outcome: CallOutcome): boolean {
-  return "error" in outcome && outcome.remedy === "split";
-}
-
-function isUnknownReply(error: Error): boolean {
-  return error instanceof RpcReplyError && !rpcFault(error);
 }

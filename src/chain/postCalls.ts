@@ -13,7 +13,7 @@ export type EndpointRequest = { method: string; params?: unknown };
 
 /** How one call of an exchange ended. */
 export type CallOutcome =
-  | { result: unknown }
+  | { result: unknown; error?: undefined; remedy?: undefined; waitMs?: undefined }
   | {
       error: TardigradeError;
       /** What may help: to ask again later, or in a smaller batch. */

@@ -10,7 +10,7 @@ import {
 } from "viem";
 import { describeError, RpcReplyError, TransientError } from "../errors.js";
 import { BLOCK_PARAM } from "./blockParam.js";
-import { askCaughtUp, catchUp, isWorthWaiting, MAX_LAG } from "./catchUp.js";
+import { askCaughtUp, catchUp, MAX_LAG } from "./catchUp.js";
 import { createEndpoint, type Endpoint } from "./endpoint.js";
 import { CHAIN_ID } from "./gnosis.js";
 import { createHeadMemory } from "./oneHead.js";
@@ -68,7 +68,9 @@ const RETRY_DELAYS_MS = [100, 400];
  */
 export function connectRpc({ urls, maxHeadAge, signal, slotMs = 5_000, vet }: RpcOptions): Rpc {
   const patienceMs = urls.length > 1 ? slotMs : 2 * slotMs;
-  const endpoints = urls.map((url) => createEndpoint(url, { signal, patienceMs }));
+  const endpoints = urls.map((url) =>
+    withRetries(createEndpoint(url, { signal, patienceMs }), signal),
+  );
   let pinned: Endpoint | undefined;
   /** A block that is known only from a receipt has no time yet. */
   let newest: Sighted = { number: 0, time: 0 };
@@ -77,18 +79,14 @@ export function connectRpc({ urls, maxHeadAge, signal, slotMs = 5_000, vet }: Rp
 
   /** A chain that is shorter but later has been reorganised, and there is nothing to wait for. */
   function awaitHead(endpoint: Endpoint, seen: Sighted): Promise<Head> {
-    const isBehind = ({ number, time }: Head) => number < seen.number && time <= seen.time;
-    const isBehindStill = (head: Head, waitedMs: number) =>
-      isBehind(head) &&
-      isWorthWaiting(Math.min(seen.number - head.number, MAX_LAG), { waitedMs, slotMs });
-    return catchUp(() => readHead(endpoint), { isBehind: isBehindStill, slotMs, signal });
+    const lagOf = ({ number, time }: Head) =>
+      number < seen.number && time <= seen.time && Math.min(seen.number - number, MAX_LAG);
+    return catchUp(() => readHead(endpoint), { lagOf, slotMs, signal });
   }
 
   async function readHead(endpoint: Endpoint): Promise<Head> {
-    const block = (await ask(endpoint, {
-      method: "eth_getBlockByNumber",
-      params: ["latest", false],
-    })) as RpcBlock | null;
+    const request = { method: "eth_getBlockByNumber", params: ["latest", false] };
+    const block = (await endpoint.request(request)) as RpcBlock | null;
     if (!block?.hash || !block.number)
       throw new TransientError(`${endpoint.name} has no newest block.`);
     const time = Number(block.timestamp);
@@ -110,9 +108,9 @@ export function connectRpc({ urls, maxHeadAge, signal, slotMs = 5_000, vet }: Rp
   async function probe(endpoint: Endpoint) {
     const reading = awaitHead(endpoint, newest);
     const [chainId, head, vetted] = await Promise.allSettled([
-      ask(endpoint, { method: "eth_chainId" }),
+      endpoint.request({ method: "eth_chainId" }),
       reading,
-      vet?.({ name: endpoint.name, request: (it) => ask(endpoint, it) }, reading),
+      vet?.(endpoint, reading),
     ]);
     if (chainId.status === "rejected") throw chainId.reason;
     if (Number(chainId.value) !== CHAIN_ID) {
@@ -155,29 +153,13 @@ export function connectRpc({ urls, maxHeadAge, signal, slotMs = 5_000, vet }: Rp
         return await work(endpoint);
       } catch (error) {
         untried = untried.filter((other) => other !== endpoint);
-        if (untried.length === 0 || isVerdict(error)) throw error;
+        if (untried.length === 0 || isSameAnywhere(error)) throw error;
         const next = await pin(untried, error).catch((none) => {
           throw error instanceof RpcReplyError ? error : none;
         });
         endpoint = next.endpoint;
       }
     }
-  }
-
-  async function ask(endpoint: Endpoint, request: EndpointRequest): Promise<unknown> {
-    for (const delay of RETRY_DELAYS_MS) {
-      const began = Date.now();
-      try {
-        return await endpoint.request(request);
-      } catch (error) {
-        // Most errors in a reply would come again, and a server that hung would hang again.
-        const isFinal =
-          error instanceof RpcReplyError ? !mayPass(error) : error instanceof ThrottledError;
-        if (isFinal || signal?.aborted || Date.now() - began > 5_000) throw error;
-        await sleep(delay);
-      }
-    }
-    return endpoint.request(request);
   }
 
   /** Just after a transaction is mined, `latest` on another node may not have it yet. */
@@ -193,13 +175,7 @@ export function connectRpc({ urls, maxHeadAge, signal, slotMs = 5_000, vet }: Rp
 
   function send(request: EndpointRequest): Promise<unknown> {
     return withFailover((endpoint) =>
-      askCaughtUp((it) => ask(endpoint, it), {
-        request,
-        newest: newest.number,
-        host: endpoint.name,
-        slotMs,
-        signal,
-      }),
+      askCaughtUp(endpoint, { request, newest: newest.number, slotMs, signal }),
     );
   }
 
@@ -237,11 +213,7 @@ export function connectRpc({ urls, maxHeadAge, signal, slotMs = 5_000, vet }: Rp
     withOneHead: memory.during,
     awaitInBlock(block, read) {
       const lag = newest.number - block + 1;
-      return catchUp(read, {
-        isBehind: (found, waitedMs) => !found && isWorthWaiting(lag, { waitedMs, slotMs }),
-        slotMs,
-        signal,
-      });
+      return catchUp(read, { lagOf: (found) => !found && lag, slotMs, signal });
     },
   };
 }
@@ -252,11 +224,35 @@ export function findRpcReply(error: unknown): RpcReplyError | undefined {
   return error instanceof Error ? findRpcReply(error.cause) : undefined;
 }
 
+/** What the RPC says of the call itself, and not of its own troubles. */
+export function findVerdict(error: unknown): RpcReplyError | undefined {
+  return rpcFault(error) ? undefined : findRpcReply(error);
+}
+
 /** An answer about the request itself, which any other RPC would give too. */
-function isVerdict(error: unknown): boolean {
+function isSameAnywhere(error: unknown): boolean {
   return (
     error instanceof RpcReplyError && /revert|nonce|already|insufficient funds/i.test(error.message)
   );
+}
+
+function withRetries({ name, request }: Endpoint, signal: AbortSignal | undefined): Endpoint {
+  async function retrying(call: EndpointRequest): Promise<unknown> {
+    for (const delay of RETRY_DELAYS_MS) {
+      const began = Date.now();
+      try {
+        return await request(call);
+      } catch (error) {
+        // Most errors in a reply would come again, and a server that hung would hang again.
+        const isFinal =
+          error instanceof RpcReplyError ? !mayPass(error) : error instanceof ThrottledError;
+        if (isFinal || signal?.aborted || Date.now() - began > 5_000) throw error;
+        await sleep(delay);
+      }
+    }
+    return request(call);
+  }
+  return { name, request: retrying };
 }
 
 /** A bare "internal error" may be anything. */

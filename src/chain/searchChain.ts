@@ -2,20 +2,14 @@ import { type Address, isAddressEqual, type Transaction } from "viem";
 import type { Rpc } from "./rpc.js";
 import { isRefusal } from "./rpcFault.js";
 
+type BlockSearch = { from: number; to: number; holds(blockNumber: bigint): Promise<boolean> };
+
 /**
  * The first block in `from..to` for which `holds`, given that it holds at `to` and ever after the
  * first. Most RPCs have forgotten old state, and a block that they refuse counts as too early, so
  * the caller checks what it finds.
  */
-export async function findFirstBlock({
-  from,
-  to,
-  holds,
-}: {
-  from: number;
-  to: number;
-  holds(blockNumber: bigint): Promise<boolean>;
-}): Promise<number> {
+export async function findFirstBlock({ from, to, holds }: BlockSearch): Promise<number> {
   let [low, high] = [from, to];
   while (low < high) {
     const middle = Math.floor((low + high) / 2);
