@@ -55,6 +55,11 @@ export const realitioAbi = parseAbi([
   "event LogNewQuestion(bytes32 indexed questionId, address indexed user, uint256 templateId, string question, bytes32 indexed contentHash, address arbitrator, uint32 timeout, uint32 openingTs, uint256 nonce, uint256 created)",
 ]);
 
+export const multicallAbi = parseAbi([
+  "function getBlockNumber() view returns (uint256)",
+  "function getEthBalance(address owner) view returns (uint256)",
+]);
+
 export const oracleAbi = parseAbi([
   "function resolve(bytes32 questionId, uint256 templateId, string question, uint256 numOutcomes)",
 ]);

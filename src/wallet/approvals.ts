@@ -8,15 +8,15 @@ import type { Plan, Wallet } from "./wallet.js";
 export type Spender = { token: Address; spender: Address };
 
 /** The approvals of actions that have begun, and may not have come to their end. */
-const unfinished = defineState<Spender[]>("approvals");
+const unfinished = defineState<Spender[]>("approvals", []);
 
 export async function noteApprovals(store: Store, spenders: readonly Spender[]): Promise<void> {
-  const all = [...((await unfinished.get(store)) ?? []), ...spenders];
+  const all = [...(await unfinished.get(store)), ...spenders];
   await unfinished.set(store, [...new Map(all.map((it) => [it.token + it.spender, it])).values()]);
 }
 
 export async function hasUnfinishedApprovals(store: Store): Promise<boolean> {
-  return (await unfinished.get(store)) !== undefined;
+  return (await unfinished.get(store)).length > 0;
 }
 
 /** Takes back what an action that was cut short has left approved. With none, it asks the chain nothing. */
@@ -27,7 +27,7 @@ export async function revokeApprovals(
   if (!(await hasUnfinishedApprovals(store))) return;
   const plan: Plan = async ({ head }) => {
     const standing: Spender[] = [];
-    for (const { token, spender } of (await unfinished.get(store)) ?? []) {
+    for (const { token, spender } of await unfinished.get(store)) {
       const left = await rpc.client.readContract({
         address: token,
         abi: erc20Abi,

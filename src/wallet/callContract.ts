@@ -71,6 +71,7 @@ export async function callContracts(
 function planCalls({ rpc, store, limits }: CallDeps, options: CallContractsOptions): Plan {
   const { calls, charge, holding, claims, leavesApprovals = false } = options;
   const recovers = Boolean(holding?.unwinds) || claims?.action === "collect";
+  const [token, market] = [holding?.token, marketOf(holding)];
   function check(measured: readonly Measured[]): void {
     if (holding) checkExchange(measured, holding);
     if (claims) checkClaim(measured, claims);
@@ -82,7 +83,7 @@ function planCalls({ rpc, store, limits }: CallDeps, options: CallContractsOptio
       self: store.address,
       allowed: listAllowed(limits),
       held: (await listHeldTokens(store)).filter((it) => it.function).map(({ token }) => token),
-      holding: holding && { ...holding, market: marketOf(holding) },
+      holding: holding && { ...holding, market },
       isClaim: Boolean(claims),
     };
     const planned = await simulateCalls(rpc, simulation);
@@ -114,20 +115,13 @@ function planCalls({ rpc, store, limits }: CallDeps, options: CallContractsOptio
       const type = recovers ? "unwind" : "call";
       const isTagged = claims && (recovers ? cash : spent) > 0n;
       const data = isTagged ? appendTag(call.data, { ...claims, paidOut }) : call.data;
-      return {
-        type,
-        ...call,
-        data,
-        cost,
-        paidOut,
-        token: holding?.token,
-      } satisfies TransactionStep;
+      return { type, ...call, data, cost, paidOut, token } satisfies TransactionStep;
     });
     return {
       purpose: recovers ? "unwind" : claims ? "lock" : "call",
       steps,
-      token: holding?.token,
-      market: marketOf(holding),
+      token,
+      market,
       recovers: recovers ? returnOf(planned, holding ?? {}) : undefined,
       expiresAt: snapshot.head.time + HOUR,
       fingerprint: [

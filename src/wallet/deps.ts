@@ -4,7 +4,6 @@ import type { Alert } from "../store/alerts.js";
 import type { Lease } from "../store/lease.js";
 import type { Store } from "../store/store.js";
 import type { StakePolicy } from "./guard/guard.js";
-import type { Limits } from "./guard/limits.js";
 import type { PaperFiller } from "./paper.js";
 import type { Signer } from "./transactions/journal.js";
 
@@ -17,11 +16,7 @@ export type WalletDeps = {
   /** Whether a buy waits for its approval to be mined. */
   sendsApart?: boolean | undefined;
   lease: Lease;
-  limits: Limits &
-    Pick<
-      Settings,
-      "EXPLORE_SHARE" | "FORECASTERS" | "MARKET_CREATORS" | "PAPER_XDAI" | "RECEIPT_SECONDS"
-    >;
+  limits: Settings;
   /** Once it aborts, no payment begins and none is waited for. */
   signal?: AbortSignal | undefined;
   /** Brings `limits` up to date with their file. If that cannot be done, it says why. */

@@ -4,8 +4,7 @@ import { type WalletSnapshot, worth } from "../chain/snapshot.js";
 import { max, min, ONE, sum } from "../utils/amounts.js";
 import type { GasPrices } from "./fees.js";
 import { drawSteps } from "./safe.js";
-import type { TransactionStep } from "./steps.js";
-import { definitionOf } from "./steps.js";
+import { definitionOf, type TransactionStep } from "./steps.js";
 
 /** The gas of these covers all that funding can add: a `draw` takes the place of `save` or `unsave`. */
 export const FUNDING_STEPS: readonly TransactionStep["type"][] = [
@@ -17,9 +16,8 @@ export const FUNDING_STEPS: readonly TransactionStep["type"][] = [
 
 /**
  * Puts before `steps` what it takes to pay for them and still hold `reserve`: only what is missing
- * is wrapped, and savings are touched last, those in a Safe after the wallet's own.
- * With too little to go round it plans what it can, and
- * the guard says no.
+ * is wrapped, and savings are touched last, those in a Safe after the wallet's own. With too little
+ * to go round it plans what it can, and the guard says no.
  */
 export function fundSteps(
   snapshot: WalletSnapshot,
@@ -45,11 +43,8 @@ export function fundSteps(
   const shortfall = () => reserve - nativeAfter(snapshot, { steps: withDraw(), prices });
   if (shortfall() > 0n && wxdai > prices.worst(["unwrap"]))
     steps.unshift({ type: "unwrap", amount: wxdai });
-  const unsaveGas = prices.worst([
-    "approve",
-    "unsave",
-    ...(snapshot.safe ? ["draw" as const] : []),
-  ]);
+  const unsaveGas =
+    prices.worst(["approve", "unsave"]) + (snapshot.safe ? prices.worst(["draw"]) : 0n);
   if (shortfall() > 0n && worth(sdai, snapshot.sdaiRate) > unsaveGas) {
     const shares = min(sdai, ((shortfall() + unsaveGas + 1n) * ONE) / snapshot.sdaiRate + 1n);
     steps.unshift(...unsaveSteps(shares));

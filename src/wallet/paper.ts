@@ -1,11 +1,11 @@
 import { RefusalError } from "../errors.js";
 import type { WalletDeps } from "./deps.js";
 import type { TransactionStep } from "./steps.js";
-import type { signAndJournal } from "./transactions/journal.js";
+import type { Signing } from "./transactions/journal.js";
 import type { Settlement } from "./transactions/settle.js";
 
 /** A step that has passed the guard, and is ready to be signed. */
-export type PaperOrder = Parameters<typeof signAndJournal>[1] & { step: TransactionStep };
+export type PaperOrder = Signing & { step: TransactionStep };
 
 /**
  * Takes the place of signing and sending on `NETWORK=paper`: waits for the block in which `orders`

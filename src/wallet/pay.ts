@@ -1,5 +1,4 @@
-import { findRpcReply } from "../chain/rpc.js";
-import { rpcFault } from "../chain/rpcFault.js";
+import { findVerdict } from "../chain/rpc.js";
 import type { WalletSnapshot } from "../chain/snapshot.js";
 import {
   RefusalError,
@@ -17,10 +16,11 @@ import { checkPayment } from "./guard/guard.js";
 import type { PaperOrder } from "./paper.js";
 import type { Caller, Payment } from "./payment.js";
 import { assertWallet } from "./recipients.js";
-import { definitionOf, type StepRequest, stakeOf, type TransactionStep } from "./steps.js";
+import { definitionOf, stakeOf, type TransactionStep } from "./steps.js";
 import { assertNotStopped, isStake } from "./stops.js";
 import { chooseTip } from "./tip.js";
-import { type Settlement, signAndSettle } from "./transactions/settle.js";
+import type { Settlement } from "./transactions/settle.js";
+import { signAndSettle } from "./transactions/signAndSettle.js";
 
 /** Two storage slots that were in use when a call was estimated, and are empty when it is mined. */
 const SPARE_GAS = 40_000n;
@@ -73,14 +73,10 @@ export async function pay(
       caller,
       snapshot: current,
     });
-    for (const entry of mined) {
-      entries.push(entry);
-      current = {
-        ...current,
-        nonce: entry.nonce,
-        xdai: current.xdai + entry.xdai,
-        head: { ...current.head, number: entry.block, time: entry.at },
-      };
+    entries.push(...mined);
+    for (const { nonce, xdai, block: number, at: time } of mined) {
+      const head = { ...current.head, number, time };
+      current = { ...current, nonce, xdai: current.xdai + xdai, head };
     }
   }
   return entries;
@@ -111,16 +107,16 @@ async function sendSteps(
   const step = steps.at(-1) as TransactionStep;
 
   const checkedAt = Date.now();
-  const [recheck, estimate, nextNonce] = await Promise.allSettled([
+  const checks = [
     payment.recheck?.(step),
     // No buy can be simulated before its approval. The pool's code is vetted, and has just been read.
     steps.length === 1 ? estimateGas(deps, { step, snapshot }) : undefined,
     rpc.client.getTransactionCount({ address: store.address, blockTag: "pending" }),
-  ]);
-  if (recheck.status === "rejected") throw recheck.reason;
-  if (estimate.status === "rejected") throw estimate.reason;
-  if (nextNonce.status === "rejected") throw nextNonce.reason;
-  if (nextNonce.value > snapshot.nonce) {
+  ] as const;
+  // The first of them to object is heard, and not the quickest.
+  await Promise.allSettled(checks);
+  const [, estimate, nextNonce] = await Promise.all(checks);
+  if (nextNonce > snapshot.nonce) {
     throw new TransientError(
       "This wallet has a transaction in flight that was not signed here. Try again once it is mined, and keep the key to this agent alone.",
     );
@@ -132,7 +128,7 @@ async function sendSteps(
     const definition = definitionOf(step);
     const request = definition.encode(step, store.address);
     const event = definition.event(step);
-    const least = estimate.value === undefined ? definition.gas : (estimate.value * 13n) / 10n;
+    const least = estimate === undefined ? definition.gas : (estimate * 13n) / 10n;
     const spare = definition.spareGas ?? (request.data ? SPARE_GAS : 0n);
     const affordable = (snapshot.xdai - request.value - 1n) / max(fees.maxFeePerGas, 1n);
     const gas = min(max(least, min(least + spare, affordable)), definition.gas);
@@ -191,43 +187,30 @@ async function sendSteps(
 
 /** Throws for a step that would fail, or take more gas than its kind may. */
 async function estimateGas(
-  deps: WalletDeps,
+  { rpc, store }: WalletDeps,
   { step, snapshot }: { step: TransactionStep; snapshot: WalletSnapshot },
 ): Promise<bigint> {
   // The chain has no paper money to simulate with, but paper must not save the time that it takes.
-  if (deps.store.isPaper) return deps.rpc.client.getBlockNumber().then(() => typicalGas(step.type));
+  if (store.isPaper) return rpc.client.getBlockNumber().then(() => typicalGas(step.type));
   const { gas: most, encode } = definitionOf(step);
-  const request = encode(step, deps.store.address);
-  const gas = await simulate(deps, { request, snapshot }).catch((error) => {
-    const reply = findVerdict(error);
-    throw reply
-      ? new RevertedError(
-          `The ${step.type} fails in simulation, so it was not signed: ${reply.message}`,
-        )
-      : error;
-  });
+  const call = { ...encode(step, store.address), account: store.address, prepare: false };
+  const gas = await rpc.client
+    .estimateGas(call)
+    .catch(async (error) => {
+      if (!findVerdict(error)) throw error;
+      // A node may lack the step before, so a failure gets a second look.
+      const head = await rpc.getHead({ seen: snapshot.head });
+      return rpc.client.estimateGas({ ...call, blockNumber: BigInt(head.number) });
+    })
+    .catch((error) => {
+      const reply = findVerdict(error);
+      if (!reply) throw error;
+      throw new RevertedError(
+        `The ${step.type} fails in simulation, so it was not signed: ${reply.message}`,
+      );
+    });
   if (gas <= most) return gas;
   throw new RefusalError(
     `The ${step.type} would take ${gas} gas, over its limit of ${most}. It was not signed.`,
   );
-}
-
-/** The gas that a step takes. A node may lack the step before, so a failure gets a second look. */
-async function simulate(
-  { rpc, store }: Pick<WalletDeps, "rpc" | "store">,
-  { request, snapshot }: { request: StepRequest; snapshot: WalletSnapshot },
-): Promise<bigint> {
-  const call = { ...request, account: store.address, prepare: false };
-  try {
-    return await rpc.client.estimateGas(call);
-  } catch (error) {
-    if (!findVerdict(error)) throw error;
-    const head = await rpc.getHead({ seen: snapshot.head });
-    return rpc.client.estimateGas({ ...call, blockNumber: BigInt(head.number) });
-  }
-}
-
-/** What the RPC says of the call itself, and not of its own troubles. */
-function findVerdict(error: unknown): Error | undefined {
-  return rpcFault(error) ? undefined : findRpcReply(error);
 }

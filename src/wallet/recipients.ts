@@ -1,7 +1,6 @@
 import { type Address, size, toFunctionSelector } from "viem";
 import { arbitrators, contracts } from "../chain/gnosis.js";
-import { findRpcReply, type Rpc } from "../chain/rpc.js";
-import { rpcFault } from "../chain/rpcFault.js";
+import { findVerdict, type Rpc } from "../chain/rpc.js";
 import { ALLOWANCE_MODULES } from "../chain/safe.js";
 import { RefusalError, UsageError } from "../errors.js";
 
@@ -57,7 +56,7 @@ async function findFault(rpc: Rpc | undefined, { from, to }: Send): Promise<stri
 
 /** What the RPC says of the call itself. Its own troubles are thrown on. */
 function toVerdict(error: unknown): string {
-  const reply = findRpcReply(error);
-  if (!reply || rpcFault(error)) throw error;
+  const reply = findVerdict(error);
+  if (!reply) throw error;
   return reply.message;
 }

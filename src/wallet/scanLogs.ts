@@ -16,8 +16,8 @@ const SPAN_MEMORY = 6 * HOUR;
 /** How many blocks behind the head logs are tried, when those of the newest are refused. */
 const LAGS = [1, 2, 4, 8, 16];
 
-type Range = { fromBlock: bigint; toBlock: bigint };
-type Scan<log> = { from: number; to: number; read(range: Range): Promise<log[]> };
+export type BlockRange = { fromBlock: bigint; toBlock: bigint };
+type Scan<log> = { from: number; to: number; read(range: BlockRange): Promise<log[]> };
 type Scanned<log> = { from: number; logs: log[] };
 export type LogClient = { rpc: Rpc; signal?: AbortSignal | undefined; store?: Store | undefined };
 
@@ -172,7 +172,7 @@ async function readPieces<log>(
   return { from, logs: found.sort((a, b) => a.from - b.from).flatMap(({ logs }) => logs) };
 }
 
-function toRange([from, to]: Blocks): Range {
+function toRange([from, to]: Blocks): BlockRange {
   return { fromBlock: BigInt(from), toBlock: BigInt(to) };
 }
 

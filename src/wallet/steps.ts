@@ -57,7 +57,7 @@ export type TransactionStep =
 export type ForeignCall = { to: Address; data: Hex; value: bigint; token?: Address | undefined };
 
 type StepType = TransactionStep["type"];
-export type StepRequest = { to: Address; value: bigint; data?: Hex };
+type StepRequest = { to: Address; value: bigint; data?: Hex };
 type Approval = { token: Address; spender: Address; amount: bigint };
 
 /** Something that a step hands money or a right to. The guard has a rule for each kind. */
@@ -103,6 +103,12 @@ const erc20 = (address: Address) => ({ address, abi: erc20Abi });
 const CLAIM_GAS = 150_000n;
 const nothing = () => 0n;
 
+/** What several kinds of step do to the money. None of these stakes anything. */
+const transfer = { stake: nothing, native: nothing, account: "transfer" } as const;
+const helpsRecover = { ...transfer, recovers: true };
+const closesBet = { ...helpsRecover, account: "trading" } as const;
+const storesXdai = { ...transfer, native: (it: { amount: bigint }) => -it.amount, recovers: false };
+
 const foreignCall: Omit<StepDefinition<ForeignCall & { cost: bigint }>, "recovers"> = {
   gas: 1_000_000n,
   spareGas: CLAIM_GAS,
@@ -132,20 +138,15 @@ export const STEPS: { [type in StepType]: StepDefinition<TransactionStep & { typ
     encode: ({ amount }) => write(wxdai, "deposit", [], amount),
     event: () => log(wxdai, "Deposit"),
     destinations: () => [protocol(wxdai)],
-    stake: nothing,
-    native: ({ amount }) => -amount,
-    recovers: false,
-    account: "transfer",
+    ...storesXdai,
   },
   unwrap: {
     gas: 80_000n,
     encode: ({ amount }) => write(wxdai, "withdraw", [amount]),
     event: () => log(wxdai, "Withdrawal"),
     destinations: () => [protocol(wxdai)],
-    stake: nothing,
+    ...helpsRecover,
     native: ({ amount }) => amount,
-    recovers: true,
-    account: "transfer",
   },
   save: {
     gas: 400_000n,
@@ -153,10 +154,7 @@ export const STEPS: { [type in StepType]: StepDefinition<TransactionStep & { typ
     encode: ({ amount }, self) => write(adapter, "depositXDAI", [self], amount),
     event: () => log(sdai, "Transfer"),
     destinations: () => [protocol(adapter)],
-    stake: nothing,
-    native: ({ amount }) => -amount,
-    recovers: false,
-    account: "transfer",
+    ...storesXdai,
   },
   unsave: {
     gas: 400_000n,
@@ -164,10 +162,8 @@ export const STEPS: { [type in StepType]: StepDefinition<TransactionStep & { typ
     encode: ({ shares }, self) => write(adapter, "redeemXDAI", [shares, self]),
     event: () => log(wxdai, "Withdrawal"),
     destinations: () => [protocol(adapter)],
-    stake: nothing,
+    ...helpsRecover,
     native: ({ shares }, sdaiRate) => worth(shares, sdaiRate),
-    recovers: true,
-    account: "transfer",
     pulls: ({ shares }) => ({ token: sdai.address, spender: adapter.address, amount: shares }),
   },
   draw: {
@@ -180,10 +176,7 @@ export const STEPS: { [type in StepType]: StepDefinition<TransactionStep & { typ
       ]),
     event: ({ module }) => log(allowance(module), "ExecuteAllowanceTransfer"),
     destinations: ({ safe, module }) => [{ kind: "safe", address: safe, module }],
-    stake: nothing,
-    native: nothing,
-    recovers: true,
-    account: "transfer",
+    ...helpsRecover,
   },
   saveInSafe: {
     gas: 400_000n,
@@ -191,50 +184,36 @@ export const STEPS: { [type in StepType]: StepDefinition<TransactionStep & { typ
     encode: ({ safe, amount }) => write(adapter, "depositXDAI", [safe], amount),
     event: () => log(sdai, "Transfer"),
     destinations: ({ safe }) => [protocol(adapter), { kind: "safe", address: safe }],
-    stake: nothing,
-    native: ({ amount }) => -amount,
-    recovers: false,
-    account: "transfer",
+    ...storesXdai,
   },
   moveToSafe: {
     gas: 120_000n,
     encode: ({ safe, shares }) => write(sdai, "transfer", [safe, shares]),
     event: () => log(sdai, "Transfer"),
     destinations: ({ safe }) => [{ kind: "safe", address: safe }],
-    stake: nothing,
-    native: nothing,
+    ...transfer,
     recovers: false,
-    account: "transfer",
   },
   approve: {
     gas: 80_000n,
     encode: ({ token, spender, amount }) => write(erc20(token), "approve", [spender, amount]),
     event: ({ token }) => log(erc20(token), "Approval"),
     destinations: ({ token, spender, amount }) => [{ kind: "approval", token, spender, amount }],
-    stake: nothing,
-    native: nothing,
-    recovers: true,
-    account: "transfer",
+    ...helpsRecover,
   },
   revoke: {
     gas: 120_000n,
     encode: ({ token, spender }) => write(erc20(token), "approve", [spender, 0n]),
     event: ({ token }) => log(erc20(token), "Approval"),
     destinations: () => [],
-    stake: nothing,
-    native: nothing,
-    recovers: true,
-    account: "transfer",
+    ...helpsRecover,
   },
   approveShares: {
     gas: 80_000n,
     encode: ({ market }) => write(tokens, "setApprovalForAll", [market, true]),
     event: () => log(tokens, "ApprovalForAll"),
     destinations: ({ market }) => [{ kind: "market", address: market }],
-    stake: nothing,
-    native: nothing,
-    recovers: true,
-    account: "transfer",
+    ...helpsRecover,
   },
   buy: {
     gas: 450_000n,
@@ -258,10 +237,7 @@ export const STEPS: { [type in StepType]: StepDefinition<TransactionStep & { typ
       write(pool(market), "sell", [amount, BigInt(index), maxShares]),
     event: ({ market }) => log(pool(market), "FPMMSell"),
     destinations: ({ market }) => [{ kind: "market", address: market }],
-    stake: nothing,
-    native: nothing,
-    recovers: true,
-    account: "trading",
+    ...closesBet,
   },
   resolve: {
     gas: 300_000n,
@@ -269,10 +245,7 @@ export const STEPS: { [type in StepType]: StepDefinition<TransactionStep & { typ
       write(oracle, "resolve", [questionId, TEMPLATE_ID, question, 2n]),
     event: () => log(tokens, "ConditionResolution"),
     destinations: () => [protocol(oracle)],
-    stake: nothing,
-    native: nothing,
-    recovers: true,
-    account: "transfer",
+    ...helpsRecover,
   },
   redeem: {
     gas: 300_000n,
@@ -280,10 +253,7 @@ export const STEPS: { [type in StepType]: StepDefinition<TransactionStep & { typ
       write(tokens, "redeemPositions", [collateral, zeroHash, conditionId, [1n, 2n]]),
     event: () => log(tokens, "PayoutRedemption"),
     destinations: ({ collateral }) => [{ kind: "collateral", address: collateral }],
-    stake: nothing,
-    native: nothing,
-    recovers: true,
-    account: "trading",
+    ...closesBet,
   },
   merge: {
     gas: 300_000n,
@@ -291,10 +261,7 @@ export const STEPS: { [type in StepType]: StepDefinition<TransactionStep & { typ
       write(tokens, "mergePositions", [collateral, zeroHash, conditionId, [1n, 2n], shares]),
     event: () => log(tokens, "PositionsMerge"),
     destinations: ({ collateral }) => [{ kind: "collateral", address: collateral }],
-    stake: nothing,
-    native: nothing,
-    recovers: true,
-    account: "trading",
+    ...closesBet,
   },
 };
 

@@ -1,5 +1,5 @@
-import { RefusalError } from "../../errors.js";
 import type { ClaimTag } from "../claimTag.js";
+import { refuse, takesCash } from "./checkExchange.js";
 import type { Measured } from "./simulateCall.js";
 
 /**
@@ -7,15 +7,12 @@ import type { Measured } from "./simulateCall.js";
  * that one which is cut short leaves the claim whole.
  */
 export function checkClaim(calls: readonly Measured[], { action }: Pick<ClaimTag, "action">): void {
-  const refuse = (why: string) => {
-    throw new RefusalError(`${why} Nothing more was signed.`);
-  };
   if (action === "lock") {
     if (!calls.some(({ spent }) => spent > 0n))
       refuse("This action would pay no xDAI, wxDAI or sDAI, so it locks nothing.");
     return;
   }
-  if (calls.some(({ spent, approved, wrapped }) => spent + approved + wrapped > 0n))
+  if (calls.some(takesCash))
     refuse("Collecting a claim may not spend, wrap or approve xDAI, wxDAI or sDAI.");
   if (calls.findIndex(({ cash }) => cash > 0n) !== calls.length - 1)
     refuse("The last call of a collection, and no other, must bring xDAI, wxDAI or sDAI.");

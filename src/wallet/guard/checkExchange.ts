@@ -19,9 +19,6 @@ export type TokenExchange = {
  */
 export function checkExchange(calls: readonly Measured[], exchange: TokenExchange): void {
   const { token, unwinds } = exchange;
-  const refuse = (why: string) => {
-    throw new RefusalError(`${why} Nothing more was signed.`);
-  };
   if (!unwinds) {
     if (calls.some(({ spent, tokens }) => spent > 0n && tokens <= 0n))
       refuse(`A call would pay without bringing any of ${token}. Pay and receive in one call.`);
@@ -30,7 +27,7 @@ export function checkExchange(calls: readonly Measured[], exchange: TokenExchang
     return;
   }
 
-  if (calls.some(({ spent, approved, wrapped }) => spent + approved + wrapped > 0n))
+  if (calls.some(takesCash))
     refuse("Unwinding a holding may not spend, wrap or approve xDAI, wxDAI or sDAI.");
   if (calls.some((it) => it.tokens < 0n && returnOf([it], exchange) <= 0n))
     refuse(`A call would give ${token} away, and bring no xDAI back. Do both in one call.`);
@@ -44,6 +41,14 @@ export function checkExchange(calls: readonly Measured[], exchange: TokenExchang
       `This would bring back ${formatXdai(returned)} xDAI, which is under its minReturn of ${formatXdai(unwinds.minReturn)}.`,
     );
   }
+}
+
+export function takesCash({ spent, approved, wrapped }: Measured): boolean {
+  return spent + approved + wrapped > 0n;
+}
+
+export function refuse(why: string): never {
+  throw new RefusalError(`${why} Nothing more was signed.`);
 }
 
 /** In xDAI. A pool pays in shares, of which a Yes and a No together are one unit of its collateral. */

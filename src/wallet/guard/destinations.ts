@@ -1,10 +1,13 @@
-import type { Address } from "viem";
-import { toFunctionSelector } from "viem";
+import { type Address, toFunctionSelector } from "viem";
 import { contracts } from "../../chain/gnosis.js";
 import { ALLOWANCE_MODULES } from "../../chain/safe.js";
 import { RefusalError } from "../../errors.js";
-import type { Destination, ForeignCall, TransactionStep } from "../steps.js";
-import { definitionOf } from "../steps.js";
+import {
+  type Destination,
+  definitionOf,
+  type ForeignCall,
+  type TransactionStep,
+} from "../steps.js";
 import type { Facts } from "./facts.js";
 import type { Limits } from "./limits.js";
 

@@ -1,14 +1,13 @@
 import type { Address } from "viem";
 import type { WalletSnapshot } from "../../chain/snapshot.js";
-import type { BalanceSheet } from "../../ledger/balanceSheet.js";
-import { getBalanceSheet } from "../../ledger/balanceSheet.js";
+import { type BalanceSheet, getBalanceSheet } from "../../ledger/balanceSheet.js";
 import { previewDrawdown } from "../../ledger/drawdown.js";
 import { getHeldToken } from "../../ledger/holdings.js";
 import { countOpenPositions, getHolding } from "../../ledger/positions.js";
 import { findInCatalogue } from "../../store/catalogue.js";
 import type { Store } from "../../store/store.js";
 import { DAY } from "../../utils/time.js";
-import type { Caller } from "../payment.js";
+import type { Caller, Payment } from "../payment.js";
 import { getUntraced } from "../transactions/gap.js";
 import { getSpending } from "../transactions/journal.js";
 
@@ -37,11 +36,7 @@ export type Facts = {
 
 export async function gatherFacts(
   store: Store,
-  {
-    market,
-    caller,
-    snapshot,
-  }: Pick<Facts, "caller" | "snapshot"> & { market: Address | undefined },
+  { market, caller, snapshot }: Pick<Facts, "caller" | "snapshot"> & Pick<Payment, "market">,
 ): Promise<Facts> {
   const today = await getSpending(store, { since: snapshot.head.time - DAY });
   const holding = market && (await getHolding(store, market));

@@ -1,15 +1,13 @@
 import { RefusalError, ReserveError } from "../../errors.js";
-import { formatXdai, max, min, showXdai } from "../../utils/amounts.js";
+import { formatXdai, max, min, scale, showXdai } from "../../utils/amounts.js";
 import { findDearGas, gasPrices, reserveFor } from "../fees.js";
 import { FUNDING_STEPS, fundSteps, nativeAfter } from "../funding.js";
 import type { Cap, Payment } from "../payment.js";
 import { describeLimit } from "../safe.js";
-import type { TransactionStep } from "../steps.js";
-import { STEPS, stakeOf } from "../steps.js";
+import { STEPS, stakeOf, type TransactionStep } from "../steps.js";
 import { checkDestinations } from "./destinations.js";
 import type { Facts } from "./facts.js";
-import type { Limits } from "./limits.js";
-import { brainGasCap, stakeCaps } from "./limits.js";
+import { type Limits, stakeCaps } from "./limits.js";
 
 /**
  * What the books and the record make of a payment: further bounds, and how much is earned. The rest
@@ -53,7 +51,8 @@ export function checkPayment(
   const dearGas = findDearGas(snapshot.head.baseFee, limits);
   if (dearGas) throw new RefusalError(`${dearGas} Try again later.`);
   if (role === "withdrawal") return steps;
-  const gasCap = role === "brain" ? brainGasCap(limits) : limits.MAX_DAILY_GAS_XDAI;
+  // A brain that churns must leave upkeep the gas to redeem and refill.
+  const gasCap = scale(limits.MAX_DAILY_GAS_XDAI, role === "brain" ? 0.8 : 1);
   if (facts.gasToday + prices.worst(types) > gasCap) {
     throw new RefusalError(
       `This could take the last 24 hours' gas over MAX_DAILY_GAS_XDAI (${formatXdai(limits.MAX_DAILY_GAS_XDAI)}, of which a brain may use 80%). Try again tomorrow, or once the operator has raised it.`,
@@ -93,10 +92,7 @@ export function checkPayment(
 
   const most = max(0n, min(reserveCap.most, ...caps.map((cap) => cap.most)));
   const verb = VERBS[payment.purpose] ?? "send";
-  const remedy =
-    most > prices.likely(types)
-      ? `The most you can ${verb} is ${showXdai(most)}.`
-      : `The most you can ${verb} is 0 for now.`;
+  const remedy = `The most you can ${verb} is ${most > prices.likely(types) ? showXdai(most) : "0 for now"}.`;
   const message = `${formatXdai(stake, 8)} xDAI ${crossed.map((cap) => cap.limit).join(", and ")}. ${remedy}`;
   if (keepsReserve) throw new RefusalError(message);
   throw new ReserveError(`${message} ${describeLimit(snapshot) ?? ""}`.trim());

@@ -78,8 +78,3 @@ function lossCap(
     setting: "MAX_DRAWDOWN",
   };
 }
-
-/** A brain that churns must leave upkeep the gas to redeem and refill. */
-export function brainGasCap({ MAX_DAILY_GAS_XDAI }: Limits): bigint {
-  return scale(MAX_DAILY_GAS_XDAI, 0.8);
-}

@@ -1,7 +1,7 @@
-import { type Address, encodeFunctionData, erc20Abi, type Hex, parseAbi } from "viem";
+import { encodeFunctionData, erc20Abi, type Hex } from "viem";
+import { multicallAbi } from "../../chain/abis.js";
 import { contracts } from "../../chain/gnosis.js";
-import { findRpcReply, type Rpc } from "../../chain/rpc.js";
-import { rpcFault } from "../../chain/rpcFault.js";
+import { findVerdict, type Rpc } from "../../chain/rpc.js";
 import { type WalletSnapshot, worth } from "../../chain/snapshot.js";
 import { describeError, RefusalError, TardigradeError } from "../../errors.js";
 import { sum } from "../../utils/amounts.js";
@@ -29,18 +29,17 @@ type DryRunOptions = Omit<OutflowOptions, "call" | "sdaiRate"> & {
   isClaim?: boolean;
 };
 
-const balanceAbi = parseAbi(["function getEthBalance(address owner) view returns (uint256)"]);
-
 /** Runs calls in turn without sending them, and measures each. What cannot be measured is refused. */
 export async function simulateCalls(rpc: Rpc, options: DryRunOptions): Promise<Measured[]> {
   const { calls, snapshot, self, holding } = options;
   const { sdaiRate } = snapshot;
   const readBalance = {
     to: contracts.multicall3,
-    data: encodeFunctionData({ abi: balanceAbi, args: [self] }),
+    data: encodeFunctionData({ abi: multicallAbi, functionName: "getEthBalance", args: [self] }),
   };
   const isProbed = holding || options.isClaim;
-  const results = await run(rpc, { ...options, afterEach: isProbed ? [readBalance] : [] });
+  const probed = isProbed ? calls.flatMap((call) => [call, readBalance]) : calls;
+  const results = await run(rpc, probed, options);
 
   let balance = lend(options);
   return calls.map((call, index) => {
@@ -78,38 +77,30 @@ export async function findStandingApproval(
 ): Promise<Spender | undefined> {
   const { calls, self, spenders } = options;
   if (spenders.length === 0) return undefined;
-  const afterAll = spenders.map(({ token, spender }) => ({
+  const reads = spenders.map(({ token, spender }) => ({
     to: token,
     data: encodeFunctionData({ abi: erc20Abi, functionName: "allowance", args: [self, spender] }),
   }));
-  const results = await run(rpc, { ...options, afterAll });
+  const results = await run(rpc, [...calls, ...reads], options);
   return spenders.find((_, index) => toAmount(results[calls.length + index]) > 0n);
 }
 
-type Probe = { to: Address; data: Hex };
-
 async function run(
   { client }: Rpc,
-  options: DryRunOptions & { afterEach?: Probe[]; afterAll?: Probe[] },
+  calls: readonly Omit<RawCall, "value">[],
+  options: DryRunOptions,
 ) {
-  const { self, afterEach = [], afterAll = [] } = options;
-  const calls = [...options.calls.flatMap((call) => [call, ...afterEach]), ...afterAll];
-  const blocks = await client
-    .simulateBlocks({
-      blocks: [
-        {
-          calls: calls.map((call) => ({ ...call, account: self })),
-          stateOverrides: [{ address: self, balance: lend(options) }],
-        },
-      ],
-    })
-    .catch((error) => {
-      const reply = findRpcReply(error);
-      if (!reply || rpcFault(reply)) throw error;
-      throw new RefusalError(
-        `The RPC could not simulate this call (${reply.message}), so its cost is unknown. It needs an RPC that has eth_simulateV1.`,
-      );
-    });
+  const block = {
+    calls: calls.map((call) => ({ ...call, account: options.self })),
+    stateOverrides: [{ address: options.self, balance: lend(options) }],
+  };
+  const blocks = await client.simulateBlocks({ blocks: [block] }).catch((error) => {
+    const reply = findVerdict(error);
+    if (!reply) throw error;
+    throw new RefusalError(
+      `The RPC could not simulate this call (${reply.message}), so its cost is unknown. It needs an RPC that has eth_simulateV1.`,
+    );
+  });
   return blocks[0]?.calls ?? [];
 }
 

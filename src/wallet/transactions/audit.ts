@@ -1,16 +1,16 @@
-import { parseAbi } from "viem";
+import { multicallAbi as abi } from "../../chain/abis.js";
 import { contracts } from "../../chain/gnosis.js";
-import type { Rpc } from "../../chain/rpc.js";
 import { type WalletSnapshot, worth } from "../../chain/snapshot.js";
 import { TransientError } from "../../errors.js";
 import { amountOf, type Entry, NO_MOVEMENT, type Totals } from "../../ledger/ledger.js";
-import type { Store } from "../../store/store.js";
 import { formatXdai, max, min, sum } from "../../utils/amounts.js";
 import type { WalletDeps } from "../deps.js";
 import { remedyForTheft } from "../safe.js";
 import { describeStop, suspectedTheft } from "../stops.js";
 
 type AuditOptions = { snapshot: WalletSnapshot; totals: Totals };
+/** `latest` are the last entries, newest first. */
+export type BooksAndChain = AuditOptions & { latest: readonly Entry[] };
 
 /** An entry at the block of `snapshot`, with nothing in it yet. */
 export function blankEntry({ head, nonce }: WalletSnapshot, account: Entry["account"]): Entry {
@@ -110,8 +110,8 @@ export async function alertUnexplained(
 
 /** Gas makes each balance unique to the wei, so one that the ledger has left behind is likely an old read. */
 export async function assertNotStale(
-  client: { rpc: Rpc; store: Store },
-  { snapshot, totals, latest }: AuditOptions & { /** Newest first. */ latest: readonly Entry[] },
+  client: Pick<WalletDeps, "rpc" | "store">,
+  { snapshot, totals, latest }: BooksAndChain,
 ): Promise<void> {
   let isEarlier = false;
   let earlier = totals.xdai;
@@ -135,13 +135,9 @@ export async function assertNotStale(
 
 /** Anyone can top the wallet up to an earlier balance. One call that also names its block tells that from an old read. */
 async function isCurrent(
-  { rpc, store }: { rpc: Rpc; store: Store },
+  { rpc, store }: Pick<WalletDeps, "rpc" | "store">,
   { head, xdai }: WalletSnapshot,
 ): Promise<boolean> {
-  const abi = parseAbi([
-    "function getBlockNumber() view returns (uint256)",
-    "function getEthBalance(address owner) view returns (uint256)",
-  ]);
   const address = contracts.multicall3;
   const read = await rpc.client.multicall({
     multicallAddress: address,

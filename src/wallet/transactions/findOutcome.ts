@@ -5,12 +5,14 @@ import {
   type Hash,
   isAddressEqual,
   parseEventLogs,
+  type Transaction,
   type TransactionReceipt,
 } from "viem";
 import { wxdaiAbi } from "../../chain/abis.js";
 import { MAX_LAG } from "../../chain/catchUp.js";
 import { findDeepBlock, isDeep, SETTLED } from "../../chain/depth.js";
 import { contracts } from "../../chain/gnosis.js";
+import { logsOf } from "../../chain/logsOf.js";
 import type { Rpc } from "../../chain/rpc.js";
 import { isRefusal, rpcFault } from "../../chain/rpcFault.js";
 import { findByNonce } from "../../chain/searchChain.js";
@@ -45,40 +47,37 @@ export async function findMined(
     const isPruned = !block && (await rpc.getHead()).number - Number(receipt.blockNumber) > MAX_LAG;
     if (!isPruned && block?.hash !== receipt.blockHash) continue;
     const at = block ? Number(block.timestamp) : attempt.signedAt;
-    return { attempt, receipt, at, paidOut: await readPaidOut(rpc, { attempt, receipt }) };
+    if (!attempt.paidOut || attempt.step === "cancel" || receipt.status !== "success")
+      return { attempt, receipt, at };
+    const call = {
+      receipt,
+      value: transactionOf(attempt).value,
+      simulated: BigInt(attempt.paidOut),
+    };
+    return { attempt, receipt, at, paidOut: await measurePaidOut(rpc, call) };
   }
   if (failures.length > 0) throw failures[0];
   return undefined;
 }
 
-/** Once the balances are pruned, the simulation stands for them. */
-async function readPaidOut(
-  rpc: Rpc,
-  { attempt, receipt }: Pick<Mined, "attempt" | "receipt">,
-): Promise<bigint | undefined> {
-  if (!attempt.paidOut || attempt.step === "cancel" || receipt.status !== "success")
-    return undefined;
-  const { value } = transactionOf(attempt);
-  return measurePaidOut(rpc, { receipt, value, simulated: BigInt(attempt.paidOut) });
-}
-
 /**
  * No log shows the xDAI that a contract pays the sender, so it is read off the balance. A top-up in
- * the same block is left out, and the audit books it as a deposit.
+ * the same block is left out, and the audit books it as a deposit. Once the balances are pruned,
+ * the simulation stands for them.
  */
 export async function measurePaidOut(
-  { client }: Rpc,
+  rpc: Rpc,
   options: { receipt: TransactionReceipt; value: bigint; simulated?: bigint | undefined },
 ): Promise<bigint | undefined> {
   const { receipt, value, simulated } = options;
   const { from: address, blockNumber } = receipt;
-  const [before, after, block] = await Promise.all([
-    readOld(() => client.getBalance({ address, blockNumber: blockNumber - 1n })),
-    readOld(() => client.getBalance({ address, blockNumber })),
-    readOld(() => client.getBlock({ blockNumber, includeTransactions: true })),
+  const [before, after, inBlock] = await Promise.all([
+    readOld(() => rpc.client.getBalance({ address, blockNumber: blockNumber - 1n })),
+    readOld(() => rpc.client.getBalance({ address, blockNumber })),
+    findTransactions(rpc, Number(blockNumber)),
   ]);
   if (before === undefined || after === undefined) return simulated;
-  const others = block?.transactions.filter(({ hash }) => hash !== receipt.transactionHash);
+  const others = inBlock?.filter(({ hash }) => hash !== receipt.transactionHash);
   const topUps = sum(
     (others ?? []).map((it) => (it.to && isAddressEqual(it.to, address) ? it.value : 0n)),
   );
@@ -87,7 +86,7 @@ export async function measurePaidOut(
   if (simulated === undefined || others?.length === 0) return measured;
 
   // A top-up by way of a contract shows nowhere. It is what neither the simulation nor an unwrapping explains.
-  const logs = receipt.logs.filter((log) => isAddressEqual(log.address, contracts.wxdai));
+  const logs = logsOf(receipt.logs, contracts.wxdai);
   const unwraps = parseEventLogs({ abi: wxdaiAbi, eventName: "Withdrawal", logs });
   const most = max(simulated, sum(unwraps.map(({ args }) => args.amount)));
   // Interest may have accrued since the simulation.
@@ -97,6 +96,15 @@ export async function measurePaidOut(
 /** `undefined` if the RPC has pruned it, or does not have it yet. */
 export function findBlock({ client }: Rpc, number: number): Promise<Block | undefined> {
   return readOld(() => client.getBlock({ blockNumber: BigInt(number) }));
+}
+
+/** The same, for a block's transactions. */
+export async function findTransactions(
+  { client }: Rpc,
+  number: number,
+): Promise<Transaction[] | undefined> {
+  const query = { blockNumber: BigInt(number), includeTransactions: true } as const;
+  return (await readOld(() => client.getBlock(query)))?.transactions;
 }
 
 /** For `catch`: passes on every error but a node's ways of saying that it no longer has something. */

@@ -2,17 +2,17 @@ import type { Selectable } from "kysely";
 import {
   type Address,
   type Hash,
+  type Hex,
   keccak256,
   type LocalAccount,
   parseTransaction,
-  type TransactionSerializableEIP1559,
 } from "viem";
 import { CHAIN_ID } from "../../chain/gnosis.js";
 import type { Lease } from "../../store/lease.js";
 import { type Page, type Paging, readPage } from "../../store/page.js";
 import type { Tables } from "../../store/schema.js";
 import { defineState } from "../../store/state.js";
-import { nextId, type Store } from "../../store/store.js";
+import { appendRow, type Store, selectRows } from "../../store/store.js";
 import { max, sum } from "../../utils/amounts.js";
 import { DAY } from "../../utils/time.js";
 import { CANCEL_GAS, type Fees } from "../fees.js";
@@ -26,21 +26,24 @@ export type Attempt = Omit<Selectable<Tables["transactions"]>, "step" | "payer">
   payer: Caller["role"];
 };
 
-export type UnsignedTransaction = Fees &
-  Pick<TransactionSerializableEIP1559, "data"> & {
-    to: Address;
-    value: bigint;
-    gas: bigint;
-    nonce: number;
-  };
+type UnsignedTransaction = Fees & {
+  to: Address;
+  data?: Hex | undefined;
+  value: bigint;
+  gas: bigint;
+  nonce: number;
+};
 
-/** What the journal keeps beside the signed bytes. */
+/** What the journal keeps beside the signed bytes. An earlier attempt will do, as the rest is set anew. */
 type Notes = Omit<
   Attempt,
   "agent" | "id" | "nonce" | "hash" | "raw" | "status" | "minedAt" | "gas"
 >;
 
 export type Signer = Pick<LocalAccount, "address" | "signTransaction">;
+
+/** A transaction that is ready to be signed. */
+export type Signing = { transaction: UnsignedTransaction; notes: Notes };
 
 type SigningDeps = { store: Store; signer: Signer; lease: Lease };
 
@@ -50,7 +53,7 @@ type SigningDeps = { store: Store; signer: Signer; lease: Lease };
  */
 export async function signAndJournal(
   { store, signer, lease }: SigningDeps,
-  { transaction, notes }: { transaction: UnsignedTransaction; notes: Notes },
+  { transaction, notes }: Signing,
 ): Promise<Attempt> {
   return store.transaction(async (store) => {
     await lease.assertHeld(store);
@@ -61,49 +64,28 @@ export async function signAndJournal(
       type: "eip1559",
       chainId: CHAIN_ID,
     });
-    const hash = keccak256(raw);
-    const id = await nextId(store, "transactions");
-    const attempt: Attempt = {
-      ...notes,
-      agent: store.agent,
-      id,
-      nonce: transaction.nonce,
-      hash,
-      raw,
-      status: "pending",
-      minedAt: null,
-      gas: "0",
-    };
-    await store.db.insertInto("transactions").values(attempt).execute();
-    return attempt;
+    const signed = { ...notes, nonce: transaction.nonce, hash: keccak256(raw), raw };
+    const row = { ...signed, status: "pending", minedAt: null, gas: "0" } as const;
+    return { ...row, agent: store.agent, id: await appendRow(store, "transactions", row) };
   });
 }
 
-/** Signs a transaction that only uses up `nonce`. */
+/** Signs a transaction that only uses up the nonce of `attempt`. */
 export function signCancellation(
   deps: SigningDeps,
-  { nonce, fees, notes }: { nonce: number; fees: Fees; notes: Notes },
+  attempt: Attempt,
+  fees: Fees,
 ): Promise<Attempt> {
+  const { nonce } = attempt;
   return signAndJournal(deps, {
     transaction: { ...fees, to: deps.store.address, value: 0n, gas: CANCEL_GAS, nonce },
-    notes: { ...notes, step: "cancel", stake: "0", eventAddress: null, eventTopic: null },
+    notes: { ...attempt, step: "cancel", stake: "0", eventAddress: null, eventTopic: null },
   });
-}
-
-export function notesOf(attempt: Attempt): Notes {
-  const { agent, id, nonce, hash, raw, status, minedAt, gas, ...notes } = attempt;
-  return notes;
 }
 
 export function transactionOf({ raw, nonce }: Attempt): UnsignedTransaction {
-  const {
-    to,
-    data,
-    value = 0n,
-    gas = 0n,
-    maxFeePerGas = 0n,
-    maxPriorityFeePerGas = 0n,
-  } = parseTransaction(raw);
+  const { to, data, value = 0n, gas = 0n, ...fees } = parseTransaction(raw);
+  const { maxFeePerGas = 0n, maxPriorityFeePerGas = 0n } = fees;
   return { to: to as Address, data, value, gas, nonce, maxFeePerGas, maxPriorityFeePerGas };
 }
 
@@ -158,7 +140,7 @@ export async function reopenNonce(
 /** What the caps count of a transaction that was found on the chain, and has no row here. */
 type Spend = { hash: Hash; at: number; stake: bigint; gas: bigint; isBet: boolean };
 
-const recovered = defineState<Spend[]>("recovered");
+const recovered = defineState<Spend[]>("recovered", []);
 /** The longest that `getSpending` is asked to look back. */
 const SPENDING_WINDOW = 7 * DAY;
 
@@ -166,7 +148,7 @@ export async function noteRecovered(
   store: Store,
   { spends, now }: { spends: readonly Spend[]; now: number },
 ): Promise<void> {
-  const all = [...((await recovered.get(store)) ?? []), ...spends];
+  const all = [...(await recovered.get(store)), ...spends];
   const recent = all.filter(({ at }) => at > now - SPENDING_WINDOW);
   await recovered.set(store, [...new Map(recent.map((it) => [it.hash, it])).values()]);
 }
@@ -188,7 +170,7 @@ export async function getSpending(store: Store, { since }: { since: number }): P
   const risks = confirmed.filter(
     ({ payer, step }) => payer === "brain" && step !== "approveShares",
   );
-  const found = ((await recovered.get(store)) ?? []).filter(({ at }) => at > since);
+  const found = (await recovered.get(store)).filter(({ at }) => at > since);
   const stakes = [
     ...confirmed.map(({ minedAt, stake }) => ({ at: minedAt as number, stake: BigInt(stake) })),
     ...found,
@@ -219,7 +201,7 @@ export type ConfirmedBuy = Pick<Attempt, (typeof BUY)[number]>;
 
 /** Every purchase that went through, oldest first. */
 export function listBuys(store: Store): Promise<ConfirmedBuy[]> {
-  const query = selectAttempts(store).clearSelect().select(BUY).where("step", "=", "buy");
+  const query = selectRows(store, "transactions").select(BUY).where("step", "=", "buy");
   return query.where("status", "=", "confirmed").orderBy("id").$castTo<ConfirmedBuy>().execute();
 }
 
@@ -228,12 +210,8 @@ export function listAttempts(
   store: Store,
   { steps, limit }: { steps: readonly Attempt["step"][]; limit: number },
 ): Promise<Attempt[]> {
-  return selectAttempts(store)
-    .where("step", "in", steps)
-    .where("status", "<>", "superseded")
-    .orderBy("id", "desc")
-    .limit(limit)
-    .execute();
+  const query = selectStanding(store).where("step", "in", steps);
+  return query.orderBy("id", "desc").limit(limit).execute();
 }
 
 /** Those in one market, newest first. */
@@ -247,10 +225,14 @@ export function pageAttempts(
 
 /** Those of one waking, oldest first, less those that another took the place of. */
 export function listAttemptsIn(store: Store, { waking }: { waking: number }): Promise<Attempt[]> {
-  const query = selectAttempts(store).where("waking", "=", waking);
-  return query.where("status", "<>", "superseded").orderBy("id").execute();
+  return selectStanding(store).where("waking", "=", waking).orderBy("id").execute();
 }
 
-function selectAttempts({ db, agent }: Store) {
-  return db.selectFrom("transactions").selectAll().where("agent", "=", agent).$castTo<Attempt>();
+function selectAttempts(store: Store) {
+  return selectRows(store, "transactions").selectAll().$castTo<Attempt>();
+}
+
+/** Less those that another took the place of. */
+function selectStanding(store: Store) {
+  return selectAttempts(store).where("status", "<>", "superseded");
 }

@@ -82,30 +82,19 @@ export async function planRecovery(
     const isGone = shortfall >= value || (isOnlyOne && shortfall > prices.worst(["buy"]));
     if (attempt.step !== "send" || isSettled || !isGone) continue;
     const { block, blockHash } = blankEntry(snapshot, "withdrawal");
-    const found = {
-      ...readTransfers([], to),
-      block,
-      blockHash,
-      hash: attempt.hash,
-      at: attempt.signedAt,
-      sent: { nonce, to, value },
-    };
+    const place = { hash: attempt.hash, block, blockHash, at: attempt.signedAt };
+    const found = { ...readTransfers([], to), ...place, sent: { nonce, to, value } };
     const entry: Entry = { ...explain(found), account: "withdrawal" };
     recovered.set(found, entry);
     events.push(entry);
     shortfall -= value;
   }
 
-  const toOperator = [...recovered].filter(
-    ([{ sent }]) => sent?.to === rules.OPERATOR_ADDRESS && sent,
+  const toOperator = [...recovered].flatMap(([{ sent }, entry]) =>
+    sent && sent.to === rules.OPERATOR_ADDRESS ? entry : [],
   );
   const sheet = await getBalanceSheet(store, { snapshot, totals: kept.reduce(addEntry, start) });
-  const entries = await replay(store, {
-    events,
-    undone,
-    debt: sheet.debt,
-    toOperator: new Set(toOperator.map(([, entry]) => entry)),
-  });
+  const entries = await replay(store, { events, undone, debt: sheet.debt, toOperator });
   const totals = entries.reduce(addEntry, start);
   const { debt, thinking } = await getBalanceSheet(store, { snapshot, totals });
   const owed = debt - max(0n, thinking - (gap.thinking ?? thinking));
@@ -117,22 +106,16 @@ export async function planRecovery(
     gap.afterId === 0 && entry.account === "unexplained"
       ? { ...entry, account: "withdrawal" }
       : entry;
-  const rest = close(gap, { snapshot, totals, prices, debt: mayHaveBilled ? owed : 0n }).map(
-    asKnown,
-  );
-  return {
-    undone,
-    recovered,
-    rest,
-    safes,
-    entries: [...entries.map((it) => (it.block > began ? it : asKnown(it))), ...rest],
-  };
+  const left = close(gap, { snapshot, totals, prices, debt: mayHaveBilled ? owed : 0n });
+  const rest = left.map(asKnown);
+  const traced = entries.map((it) => (it.block > began ? it : asKnown(it)));
+  return { undone, recovered, rest, safes, entries: [...traced, ...rest] };
 }
 
 /** Gives each trade its cost. What went to the operator pays the `debt` first, so that no bill is paid twice. */
 async function replay(
   store: Store,
-  options: { events: Entry[]; undone: Entry[]; debt: bigint; toOperator: Set<Entry> },
+  options: { events: Entry[]; undone: Entry[]; debt: bigint; toOperator: Entry[] },
 ): Promise<Entry[]> {
   const { events, toOperator } = options;
   const takenBack = options.undone.map(negate);
@@ -142,7 +125,7 @@ async function replay(
   for (const event of events) {
     nonce = Math.max(nonce, event.nonce);
     const entry = { ...event, nonce };
-    const bill = toOperator.has(event) ? min(debt, -amountOf(entry)) : 0n;
+    const bill = toOperator.includes(event) ? min(debt, -amountOf(entry)) : 0n;
     if (bill > 0n) {
       debt -= bill;
       entries.push(

@@ -3,14 +3,15 @@ import {
   erc20Abi,
   erc4626Abi,
   getAddress,
-  isAddressEqual,
   type Log,
   parseEventLogs,
   zeroAddress,
 } from "viem";
 import { conditionalTokensAbi, wxdaiAbi } from "../../chain/abis.js";
 import { contracts } from "../../chain/gnosis.js";
+import { logsOf } from "../../chain/logsOf.js";
 import { ALLOWANCE_MODULES, allowanceModuleAbi } from "../../chain/safe.js";
+import { sum } from "../../utils/amounts.js";
 
 /** What one transaction's logs say that it did to a wallet. Inflows are positive. */
 export type Transfers = {
@@ -32,14 +33,10 @@ export type Transfers = {
 /** `sdai` is what `address` gained, in shares, and `xdai` what was paid for them. */
 type SavingsMove = { address: Address; sdai: bigint; xdai: bigint; draws: bigint };
 
-/** But for `other`, only the tokens' and the Allowance module's own logs are read: any other contract can log what it likes. */
+/** But for `other`, only the tokens' and the Allowance module's own logs are read. */
 export function readTransfers(logs: readonly Log[], self: Address): Transfers {
-  const from = (contract: Address) => logs.filter((log) => isAddressEqual(log.address, contract));
-  const sign = (args: { from: Address; to: Address }) =>
-    BigInt(Number(args.to === self) - Number(args.from === self));
-
   let [wrapped, unwrapped] = [0n, 0n];
-  for (const log of parseEventLogs({ abi: wxdaiAbi, logs: from(contracts.wxdai) })) {
+  for (const log of parseEventLogs({ abi: wxdaiAbi, logs: logsOf(logs, contracts.wxdai) })) {
     if (log.args.owner !== self) continue;
     if (log.eventName === "Deposit") wrapped += log.args.amount;
     else unwrapped += log.args.amount;
@@ -47,7 +44,7 @@ export function readTransfers(logs: readonly Log[], self: Address): Transfers {
   const wxdai = netTransfer(logs, { token: contracts.wxdai, self }) + wrapped - unwrapped;
 
   // The adapter passes xDAI on by transfers that leave no log, so the vault's logs stand for them.
-  const vault = { abi: erc4626Abi, logs: from(contracts.sdai) };
+  const vault = { abi: erc4626Abi, logs: logsOf(logs, contracts.sdai) };
   for (const { args } of parseEventLogs({ ...vault, eventName: "Deposit" }))
     if (args.receiver === self && args.sender === contracts.sdaiAdapter) wrapped += args.assets;
   for (const { args } of parseEventLogs({ ...vault, eventName: "Withdraw" }))
@@ -58,27 +55,19 @@ export function readTransfers(logs: readonly Log[], self: Address): Transfers {
   for (const { args } of parseEventLogs({
     abi: conditionalTokensAbi,
     eventName: ["TransferSingle", "TransferBatch"],
-    logs: from(contracts.conditionalTokens),
+    logs: logsOf(logs, contracts.conditionalTokens),
   })) {
-    if (sign(args) === 0n) continue;
+    const sign = signFor(self, args);
+    if (sign === 0n) continue;
     const party = args.to === self ? args.from : args.to;
     if (party !== zeroAddress) counterparty = party;
     const [ids, values] = "id" in args ? [[args.id], [args.value]] : [args.ids, args.values];
     for (const [index, id] of ids.entries())
-      shares[`${id}`] = (shares[`${id}`] ?? 0n) + sign(args) * (values[index] ?? 0n);
+      shares[`${id}`] = (shares[`${id}`] ?? 0n) + sign * (values[index] ?? 0n);
   }
   const sdai = netTransfer(logs, { token: contracts.sdai, self });
-  const elsewhere = readSavingsMove(logs, self);
-  return {
-    wrapped,
-    unwrapped,
-    wxdai,
-    sdai,
-    shares,
-    counterparty,
-    elsewhere,
-    other: readOther(logs, self),
-  };
+  const [elsewhere, other] = [readSavingsMove(logs, self), readOther(logs, self)];
+  return { wrapped, unwrapped, wxdai, sdai, shares, counterparty, elsewhere, other };
 }
 
 function readOther(logs: readonly Log[], self: Address): Transfers["other"] {
@@ -94,34 +83,28 @@ export function netTransfer(
   logs: readonly Log[],
   { token, self }: { token: Address; self: Address },
 ): bigint {
-  const own = logs.filter((log) => isAddressEqual(log.address, token));
-  return parseEventLogs({ abi: erc20Abi, eventName: "Transfer", logs: own }).reduce(
-    (net, { args: { from, to, value } }) =>
-      net + (to === self ? value : 0n) - (from === self ? value : 0n),
-    0n,
-  );
+  const own = logsOf(logs, getAddress(token));
+  const transfers = parseEventLogs({ abi: erc20Abi, eventName: "Transfer", logs: own });
+  return sum(transfers.map(({ args }) => signFor(self, args) * args.value));
+}
+
+/** 1 for a transfer to `self`, -1 for one from it, and otherwise 0. */
+function signFor(self: Address, { from, to }: { from: Address; to: Address }): bigint {
+  return BigInt(Number(to === self) - Number(from === self));
 }
 
 function readSavingsMove(logs: readonly Log[], self: Address): SavingsMove | undefined {
-  const from = (addresses: readonly Address[]) =>
-    logs.filter((log) => addresses.some((it) => isAddressEqual(log.address, it)));
-  for (const { args } of parseEventLogs({
-    abi: allowanceModuleAbi,
-    logs: from(ALLOWANCE_MODULES),
-  })) {
+  const draws = logsOf(logs, ...ALLOWANCE_MODULES);
+  for (const { args } of parseEventLogs({ abi: allowanceModuleAbi, logs: draws })) {
     if (args.delegate === self && args.token === contracts.sdai)
       return { address: args.safe, sdai: -args.value, xdai: 0n, draws: 1n };
   }
-  for (const log of parseEventLogs({ abi: erc4626Abi, logs: from([contracts.sdai]) })) {
-    if (log.eventName === "Transfer" && log.args.from === self)
-      return { address: log.args.to, sdai: log.args.value, xdai: 0n, draws: 0n };
-    if (log.eventName === "Deposit" && log.args.sender === contracts.sdaiAdapter)
-      return {
-        address: log.args.receiver,
-        sdai: log.args.shares,
-        xdai: log.args.assets,
-        draws: 0n,
-      };
+  const vault = logsOf(logs, contracts.sdai);
+  for (const { eventName, args } of parseEventLogs({ abi: erc4626Abi, logs: vault })) {
+    if (eventName === "Transfer" && args.from === self)
+      return { address: args.to, sdai: args.value, xdai: 0n, draws: 0n };
+    if (eventName === "Deposit" && args.sender === contracts.sdaiAdapter)
+      return { address: args.receiver, sdai: args.shares, xdai: args.assets, draws: 0n };
   }
   return undefined;
 }

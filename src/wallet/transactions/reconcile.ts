@@ -57,24 +57,23 @@ export async function reconcile(
     if (latest[0]) await noteIfFinal(store, { entry: latest[0], head });
 
     const attempts = await getInFlight(store);
-    if (attempts[0] && attempts[0].nonce > Math.max(snapshot.nonce, latest[0]?.nonce ?? 0)) {
-      await fillLostNonce(deps, { blocked: attempts[0], snapshot });
+    const [first] = attempts;
+    const nextNonce = latest[0]?.nonce ?? 0;
+    if (first && first.nonce > Math.max(snapshot.nonce, nextNonce)) {
+      await fillLostNonce(deps, { blocked: first, snapshot });
       continue;
     }
     // Booked now, one of ours would hide a nonce before it that someone else has used.
-    const isNext = attempts[0] && attempts[0].nonce <= (latest[0]?.nonce ?? 0);
-    if (isNext && !(await isUntraceable(deps, { attempts, snapshot }))) {
+    if (first && first.nonce <= nextNonce && !(await isUntraceable(deps, { attempts, snapshot }))) {
       onSettled(await settle(deps, { attempts }));
       continue;
     }
 
     const totals = await getTotals(store);
-    await assertNotStale(deps, { snapshot, totals, latest });
-    const inSafe = await traceSafe(deps, { snapshot, totals, latest, approvals: deps.limits });
-    const entries = auditCash({ snapshot, totals: inSafe.reduce(addEntry, totals) });
+    const { inSafe, inCash } = await audit(deps, { snapshot, totals, latest, approvals: rules });
     // Without a new nonce, no missing transaction explains a difference, even while a gap is open.
-    if (attempts.length === 0 && snapshot.nonce <= (latest[0]?.nonce ?? 0)) {
-      await bookFindings(deps, [...inSafe, ...entries]);
+    if (!first && snapshot.nonce <= nextNonce) {
+      await bookFindings(deps, [...inSafe, ...inCash]);
       if (await restored.get(store)) await restored.set(store, undefined);
       return snapshot;
     }
@@ -82,14 +81,21 @@ export async function reconcile(
     // The search books all that the gap spans, so none of it may also be booked from a receipt.
     const untraceable = (await listInFlight(store)).filter(({ nonce }) => nonce < snapshot.nonce);
     const gap = await widenGap(deps, { snapshot, totals, latest: latest[0], untraceable });
-    const findings = [blankEntry(snapshot, "transfer"), ...inSafe, ...provisionally(entries)];
+    const findings = [blankEntry(snapshot, "transfer"), ...inSafe, ...provisionally(inCash)];
     await bookFindings(deps, findings, async (store) => {
       await openGap.set(store, gap);
       await restored.set(store, undefined);
       for (const { nonce } of untraceable) await closeNonce(store, { nonce });
     });
-    if (attempts.length === 0) return snapshot;
+    if (!first) return snapshot;
   }
+}
+
+/** What others did to the Safe, and then what still differs from the chain. */
+async function audit(...[client, books]: Parameters<typeof traceSafe>) {
+  await assertNotStale(client, books);
+  const inSafe = await traceSafe(client, books);
+  return { inSafe, inCash: auditCash({ ...books, totals: inSafe.reduce(addEntry, books.totals) }) };
 }
 
 /** Gives an RPC that is a block behind the books a moment to catch up. */
@@ -146,20 +152,19 @@ async function previewPaperBooks(reader: WalletReader): Promise<BooksPreview> {
   return { snapshot, entries, totals: entries.reduce(addEntry, totals), isClear: true };
 }
 
-/**
- * What `reconcile` would book, without the lease and without writing: for commands that only read.
- */
+/** What `reconcile` would book, without the lease and without writing: for commands that only read. */
 export async function previewBooks(
   { rpc, store, rules }: WalletReader & { rules: RecoveryRules },
   search: GapSearch,
 ): Promise<BooksPreview> {
-  if (store.isPaper) return previewPaperBooks({ rpc, store, rules });
+  const reader = { rpc, store, rules };
+  if (store.isPaper) return previewPaperBooks(reader);
   const read = (store: Store) =>
     Promise.all([getLatestEntries(store, RECENT_ENTRIES), getTotals(store), listInFlight(store)]);
   for (let tries = 1; ; tries++) {
     const [latest, stored, attempts] = await store.transaction(read);
     const head = await getHeadAfter(rpc, latest[0]);
-    const snapshot = await readOwnSnapshot({ rpc, store, rules }, head);
+    const snapshot = await readOwnSnapshot(reader, head);
     const entries: Entry[] = [];
     /** The first nonce in flight that has no receipt yet. */
     let waiting: number | undefined;
@@ -177,52 +182,39 @@ export async function previewBooks(
 
     const totals = entries.reduce(addEntry, stored);
     // Until the holder has sorted out a reorg or an open outcome, a difference has no name yet.
+    const [entry] = latest;
     const isUnclear =
       hasMoved ||
       (waiting !== undefined && snapshot.nonce > waiting) ||
-      (latest[0] &&
-        (head.number < latest[0].block ||
-          !(await isInChain({ rpc, store }, { entry: latest[0], head }))));
-    const unclear = { snapshot, totals, entries, isClear: false };
-    if (isUnclear) return unclear;
+      (entry && (head.number < entry.block || !(await isInChain(reader, { entry, head }))));
+    const adding = (found: Entry[]) => ({
+      snapshot,
+      totals: found.reduce(addEntry, totals),
+      entries: [...entries, ...found],
+    });
+    if (isUnclear) return { ...adding([]), isClear: false };
 
     const known = [...entries.toReversed(), ...latest];
-    await assertNotStale({ rpc, store }, { snapshot, totals, latest: known });
     const isAhead = snapshot.nonce > (known[0]?.nonce ?? 0);
     const open = await openGap.get(store);
-    const inSafe = await traceSafe(
-      { rpc, store },
-      { snapshot, totals, latest: known, approvals: rules },
-    );
-    const taken = findTaking(inSafe, rules);
+    const books = { snapshot, totals, latest: known, approvals: rules };
+    const { inSafe, inCash } = await audit(reader, books);
     if (!isAhead && !open) {
-      const found = [
-        ...inSafe,
-        ...auditCash({ snapshot, totals: inSafe.reduce(addEntry, totals) }),
-      ];
-      return {
-        snapshot,
-        totals: found.reduce(addEntry, totals),
-        entries: [...entries, ...found],
-        isClear: true,
-        showsTheft: await isNewTheft(store, findTaking(found, rules)),
-      };
+      const found = [...inSafe, ...inCash];
+      const showsTheft = await isNewTheft(store, findTaking(found, rules));
+      return { ...adding(found), isClear: true, showsTheft };
     }
-    if (entries.length > 0) return unclear;
+    if (entries.length > 0) return { ...adding([]), isClear: false };
 
-    const widened =
-      open && !isAhead
-        ? open
-        : await widenGap({ rpc, store }, { snapshot, totals, latest: latest[0] });
+    const widened = open && !isAhead ? open : await widenGap(reader, { ...books, latest: entry });
     const gap = await search(widened, snapshot);
     const plan = await planRecovery(store, { gap, snapshot, rules, unbooked: inSafe });
-    const recovered = [...plan.undone.map(negate), ...plan.entries];
+    const theft = findTaking(inSafe, rules) ?? (await findTheft(store, { gap, plan, rules }));
+    const found = [...plan.undone.map(negate), ...plan.entries];
     return {
-      snapshot,
-      totals: recovered.reduce(addEntry, totals),
-      entries: recovered,
+      ...adding(found),
       isClear: gap.isSearched,
-      showsTheft: await isNewTheft(store, taken ?? (await findTheft(store, { gap, plan, rules }))),
+      showsTheft: await isNewTheft(store, theft),
     };
   }
 }

@@ -6,26 +6,17 @@ import { updatePosition } from "../../ledger/positions.js";
 import { inferResult } from "../../ledger/trades.js";
 import type { Store } from "../../store/store.js";
 import { max, sum } from "../../utils/amounts.js";
+import { count } from "../../utils/pluralise.js";
 import { noteApprovals } from "../approvals.js";
 import type { WalletDeps } from "../deps.js";
 import { remedyForTheft } from "../safe.js";
 import { STEPS } from "../steps.js";
 import { alertUnexplained } from "./audit.js";
-import type { Approvals } from "./explain.js";
-import {
-  closeGap,
-  countMissing,
-  type FoundTransaction,
-  type GapSearch,
-  type LedgerGap,
-  openGap,
-} from "./gap.js";
+import { closeGap, countMissing, type FoundTransaction, type GapSearch, openGap } from "./gap.js";
 import { closeNonce, noteRecovered } from "./journal.js";
-import { planRecovery, type Recovery } from "./planRecovery.js";
+import { planRecovery } from "./planRecovery.js";
 import type { LateSettlement } from "./settle.js";
-import { findTheft, noteTheft } from "./theft.js";
-
-type Findings = { plan: Recovery; gap: LedgerGap };
+import { type Findings, findTheft, noteTheft } from "./theft.js";
 
 /** Searches on in the open gap, if there is one, and books all that has been found in it. */
 export async function recover(
@@ -38,7 +29,8 @@ export async function recover(
   if (!gap || gap === before) return [];
 
   const plan = await planRecovery(store, { gap, snapshot, rules });
-  const theft = { block: await findTheft(store, { gap, plan, rules }), head: snapshot.head.number };
+  const findings = { gap, plan, rules };
+  const theft = { block: await findTheft(store, findings), head: snapshot.head.number };
   const isStolen = await store.transaction((store) =>
     noteTheft(store, { ...theft, isWhole: gap.isSearched }),
   );
@@ -60,13 +52,13 @@ export async function recover(
       if (entry.market && !counterparty)
         await updatePosition(store, { market: entry.market, result: inferResult(entry) });
     }
-    await countSpending(store, { plan, gap, head: snapshot.head, rules });
+    await countSpending(store, findings, snapshot.head);
     await recoverApprovals(store, gap.found.slice(before.found.length));
     await (gap.isSearched ? closeGap(store, gap) : openGap.set(store, gap));
-    return confirmAttempts(store, { plan, gap });
+    return confirmAttempts(store, findings);
   });
   await alertUnexplained(deps, { entries: plan.entries, stoppedAt });
-  if (theft.block === undefined) await alertRecovered(deps, { plan, gap });
+  if (theft.block === undefined) await alertRecovered(deps, findings);
   return gap.isSearched ? settlements : [];
 }
 
@@ -109,7 +101,8 @@ async function confirmAttempts(store: Store, { plan, gap }: Findings): Promise<L
 /** Has the daily caps count what the journal lacks. What cannot be shown may have been sent today. */
 async function countSpending(
   store: Store,
-  { plan, gap, head, rules }: Findings & { head: Head; rules: Approvals },
+  { plan, gap, rules }: Findings,
+  head: Head,
 ): Promise<void> {
   const signed = new Set(gap.untraceable.map(({ hash }) => hash));
   const spends = [...plan.recovered]
@@ -128,18 +121,18 @@ async function countSpending(
 
 /** Once for each gap, unless the alert of an unexplained loss has said it all. */
 async function alertRecovered(
-  { store, alert, limits }: WalletDeps,
-  { plan, gap }: Findings,
+  { store, alert }: WalletDeps,
+  { plan, gap, rules }: Findings,
 ): Promise<void> {
-  const count = countMissing(gap) - new Set(gap.untraceable.map(({ nonce }) => nonce)).size;
+  const lacking = countMissing(gap) - new Set(gap.untraceable.map(({ nonce }) => nonce)).size;
   const isLoss = ({ account }: Entry) => account === "unexplained";
   const isNews =
     gap.afterId === 0 && gap.stretches.length === 1
       ? plan.entries.some(({ market }) => market)
       : !plan.entries.some(isLoss) || ![...plan.recovered.values()].every(isLoss);
-  if (count <= 0 || !isNews) return;
+  if (lacking <= 0 || !isNews) return;
   await alert({
     key: `recovered:${gap.stretches[0]?.lastNonce}`,
-    text: `${store.address} has made ${count} transaction${count === 1 ? "" : "s"} that this store lacked, as happens after a restore. The books ${gap.isSearched ? "have been" : "are being"} recovered from the chain. If that was you, \`tardigrade resume --alerts\` clears this. If you restored nothing and sent nothing, someone else has the key: ${remedyForTheft(limits.SAFE_ADDRESS)}.`,
+    text: `${store.address} has made ${count(lacking, "transaction")} that this store lacked, as happens after a restore. The books ${gap.isSearched ? "have been" : "are being"} recovered from the chain. If that was you, \`tardigrade resume --alerts\` clears this. If you restored nothing and sent nothing, someone else has the key: ${remedyForTheft(rules.SAFE_ADDRESS)}.`,
   });
 }

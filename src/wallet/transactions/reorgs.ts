@@ -11,17 +11,19 @@ import { openingFees } from "../fees.js";
 import { paused } from "../stops.js";
 import { findBlock } from "./findOutcome.js";
 import { trimGap } from "./gap.js";
-import { type Attempt, notesOf, reopenNonce, signCancellation } from "./journal.js";
+import { type Attempt, reopenNonce, signCancellation } from "./journal.js";
+
+type EntryAtHead = { entry: Entry; head: Head };
 
 /** The newest block of the ledger that was seen to stand once it was final. */
-const finalBlock = defineState<number>("finalBlock");
+const finalBlock = defineState<number>("finalBlock", -1);
 
 /** Blocks are chained, so while the newest entry's block stands, every older one does too. */
 export async function isInChain(
   { rpc, store }: { rpc: Rpc; store: Store },
-  { entry, head }: { entry: Entry; head: Head },
+  { entry, head }: EntryAtHead,
 ): Promise<boolean> {
-  const isKnownFinal = isFinal(entry, head) && entry.block <= ((await finalBlock.get(store)) ?? -1);
+  const isKnownFinal = isFinal(entry, head) && entry.block <= (await finalBlock.get(store));
   return isKnownFinal || askIfInChain(rpc, { entry, head });
 }
 
@@ -29,10 +31,7 @@ function isFinal({ block, at }: Entry, head: Pick<Head, "number" | "time">): boo
   return isDeep({ number: block, time: at }, { head, seconds: FINAL });
 }
 
-async function askIfInChain(
-  rpc: Rpc,
-  { entry, head }: { entry: Entry; head: Head },
-): Promise<boolean> {
+async function askIfInChain(rpc: Rpc, { entry, head }: EntryAtHead): Promise<boolean> {
   if (head.number === entry.block) return head.hash === entry.blockHash;
   if (head.number > entry.block) {
     const block = await findBlock(rpc, entry.block);
@@ -51,10 +50,7 @@ async function askIfInChain(
 }
 
 /** Notes that `entry`, which stands, need not be asked for again if it is final. */
-export async function noteIfFinal(
-  store: Store,
-  { entry, head }: { entry: Entry; head: Head },
-): Promise<void> {
+export async function noteIfFinal(store: Store, { entry, head }: EntryAtHead): Promise<void> {
   if (isFinal(entry, head) && (await finalBlock.get(store)) !== entry.block)
     await finalBlock.set(store, entry.block);
 }
@@ -62,7 +58,7 @@ export async function noteIfFinal(
 /** Takes back the entries whose blocks have gone: all of them, or none if no reorg is that deep. */
 export async function undoReorg(deps: WalletDeps, head: Head): Promise<void> {
   const { rpc, store, lease } = deps;
-  const final = (await finalBlock.get(store)) ?? -1;
+  const final = await finalBlock.get(store);
   const gone: (Entry & { id: number })[] = [];
   for (;;) {
     const entry = (await getLatestEntries(store, gone.length + 1))[gone.length];
@@ -103,9 +99,6 @@ export async function fillLostNonce(
   deps: WalletDeps,
   { blocked, snapshot }: { blocked: Attempt; snapshot: WalletSnapshot },
 ): Promise<void> {
-  await signCancellation(deps, {
-    nonce: snapshot.nonce,
-    fees: openingFees(snapshot.head.baseFee, deps.limits),
-    notes: { ...notesOf(blocked), earned: "0", fingerprint: null },
-  });
+  const lost = { ...blocked, nonce: snapshot.nonce, earned: "0", fingerprint: null };
+  await signCancellation(deps, lost, openingFees(snapshot.head.baseFee, deps.limits));
 }

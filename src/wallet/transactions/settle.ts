@@ -16,7 +16,6 @@ import {
   type Attempt,
   closeNonce,
   getInFlight,
-  notesOf,
   signAndJournal,
   signCancellation,
   transactionOf,
@@ -35,45 +34,11 @@ export type LateSettlement = Settlement | { attempt: Attempt; status: "unknown" 
 const STUCK = "stuck-transaction";
 /** An older payment is cancelled and never sent again: nobody is still waiting for it. */
 const MAX_AGE = HOUR;
-/** A payment that was checked longer ago than this, in milliseconds, may have expired since. */
-const FRESH_MS = 10_000;
 /** How long a process that is ending waits to see a cancellation mined. Its RPC is cut off soon after. */
 const LAST_WAIT_MS = 6_000;
 /** The next bet waits for this one's receipt, so that is asked for this often. All else is, once a second. */
 const POLL_MS = 250;
-const NOT_MINED = "it has not been mined";
-
-/**
- * Signs one transaction, or an approval and its buy, and sees them through. All are in the journal
- * before any is broadcast. It ends early at a nonce that someone else used, which `reconcile` must
- * look into before anything later is booked.
- */
-export async function signAndSettle(
-  deps: WalletDeps,
-  options: {
-    orders: readonly Parameters<typeof signAndJournal>[1][];
-    /** When the chain was last asked if the payment may be made, by the wall clock. */
-    checkedAt: number;
-  },
-): Promise<Settlement[]> {
-  const signed = await deps.store.transaction(async (store) => {
-    const attempts: Attempt[] = [];
-    for (const order of options.orders)
-      attempts.push(await signAndJournal({ ...deps, store }, order));
-    return attempts;
-  });
-  const isChecked = !deps.signal?.aborted && Date.now() - options.checkedAt < FRESH_MS;
-  const [trouble] = isChecked
-    ? await Promise.all(signed.map((attempt) => broadcast(deps, attempt)))
-    : [NOT_MINED];
-
-  const settlements = [await settle(deps, { attempts: signed.slice(0, 1), fresh: { trouble } })];
-  // A node may have dropped a buy that came before its approval. If it is not mined, it is sent again.
-  for (const { nonce } of signed.slice(1))
-    if (settlements.at(-1)?.status !== "replaced")
-      settlements.push(await settle(deps, { attempts: await getInFlight(deps.store, { nonce }) }));
-  return settlements;
-}
+export const NOT_MINED = "it has not been mined";
 
 /**
  * Sees one nonce through to its end: finds the receipt, resends the same bytes, raises the fee, or
@@ -180,7 +145,7 @@ export async function settle(
 
   /** It reads nothing first: there may be no time, and an RPC that fails reads may still broadcast. */
   async function giveUp(): Promise<void> {
-    const signing = cancel(deps, { attempt: newest(), baseFee: seen.baseFee });
+    const signing = cancel(deps, newest(), seen);
     await send(await signing.catch((error) => Promise.reject(unknown(error))));
   }
 
@@ -202,8 +167,7 @@ export async function settle(
       const behind = await getInFlight(store, { nonce: first.nonce + 1 });
       const attempt = behind.at(-1);
       if (!attempt || behind[0]?.step !== "buy") return;
-      if (attempt.step === "buy")
-        behind.push(await cancel(deps, { attempt, baseFee: seen.baseFee }));
+      if (attempt.step === "buy") behind.push(await cancel(deps, attempt, seen));
       buy = { attempts: behind, isSent: !(await broadcast(deps, behind.at(-1) as Attempt)) };
     } catch {
       // The caller must still hear of the approval's own outcome.
@@ -219,7 +183,7 @@ function isPaid({ attempt, receipt }: Mined): boolean {
 }
 
 /** Returns what went wrong, if anything did. A failure here does not mean that it was not sent. */
-async function broadcast({ rpc }: WalletDeps, { raw }: Attempt): Promise<unknown> {
+export async function broadcast({ rpc }: WalletDeps, { raw }: Attempt): Promise<unknown> {
   try {
     await rpc.client.sendRawTransaction({ serializedTransaction: raw });
     return undefined;
@@ -232,20 +196,19 @@ async function broadcast({ rpc }: WalletDeps, { raw }: Attempt): Promise<unknown
 /** Signs a cancellation of what may no longer be paid, or a higher fee for what is slow. */
 async function replace(
   deps: WalletDeps,
-  options: { attempts: readonly Attempt[]; head: Head; isSlow: boolean },
+  { attempts, head, isSlow }: { attempts: readonly Attempt[]; head: Head; isSlow: boolean },
 ): Promise<Attempt | undefined> {
-  const { attempts, head, isSlow } = options;
   const { store, limits, signal } = deps;
   const attempt = attempts.at(-1) as Attempt;
   const previous = transactionOf(attempt);
 
   if (attempt.step === "cancel") {
     const canRaise = previous.maxPriorityFeePerGas < limits.MAX_FEE_GWEI;
-    return isSlow && canRaise ? cancel(deps, { attempt, baseFee: head.baseFee }) : undefined;
+    return isSlow && canRaise ? cancel(deps, attempt, head) : undefined;
   }
   const expiresAt = Math.min(attempt.expiresAt ?? Infinity, attempt.signedAt + MAX_AGE);
   if (head.time >= expiresAt || signal?.aborted || (await findStop(store, attempt)))
-    return cancel(deps, { attempt, baseFee: head.baseFee });
+    return cancel(deps, attempt, head);
 
   // The top of the range is kept for the cancellation.
   const ceiling = max(outbiddable(limits.MAX_FEE_GWEI), previous.maxFeePerGas);
@@ -256,7 +219,7 @@ async function replace(
   if (!isSlow || !isRaised || attempts.length > MAX_BUMPS) return undefined;
   const balance = await deps.rpc.client.getBalance({ address: store.address });
   if (balance <= previous.value + previous.gas * fees.maxFeePerGas) return undefined;
-  return signAndJournal(deps, { transaction: { ...previous, ...fees }, notes: notesOf(attempt) });
+  return signAndJournal(deps, { transaction: { ...previous, ...fees }, notes: attempt });
 }
 
 /**
@@ -265,7 +228,8 @@ async function replace(
  */
 function cancel(
   deps: WalletDeps,
-  { attempt, baseFee }: { attempt: Attempt; baseFee: bigint },
+  attempt: Attempt,
+  { baseFee }: Pick<Head, "baseFee">,
 ): Promise<Attempt> {
   const previous = transactionOf(attempt);
   const raise = attempt.step === "cancel" ? 0n : (previous.maxFeePerGas + 7n) / 8n;
@@ -273,12 +237,7 @@ function cancel(
   const limits = { ...deps.limits, MAX_FEE_GWEI: ceiling };
   const fees = doubleFees(previous, limits);
   const maxFeePerGas = max(fees.maxFeePerGas, min(2n * baseFee + limits.MIN_TIP_GWEI, ceiling));
-  const { nonce } = attempt;
-  return signCancellation(deps, {
-    nonce,
-    fees: { ...fees, maxFeePerGas },
-    notes: notesOf(attempt),
-  });
+  return signCancellation(deps, attempt, { ...fees, maxFeePerGas });
 }
 
 async function record(
@@ -288,11 +247,8 @@ async function record(
   return store.transaction(async (store) => {
     await lease.assertHeld(store);
     await clearAlert(store, STUCK);
-    const isBought =
-      outcome !== "other" &&
-      outcome.attempt.step === "buy" &&
-      didItsJob(outcome.attempt, outcome.receipt);
-    if (first.step === "buy" && first.market && !isBought) {
+    const isDone = outcome !== "other" && didItsJob(outcome.attempt, outcome.receipt);
+    if (first.step === "buy" && first.market && !(isDone && outcome.attempt.step === "buy")) {
       const { collateral: token, address: spender } = await getMarket(store, first.market);
       await noteApprovals(store, [{ token, spender }]);
     }
@@ -300,8 +256,8 @@ async function record(
       await closeNonce(store, { nonce: first.nonce });
       return { attempt: first, status: "replaced" };
     }
-    const { attempt, receipt, at } = outcome;
-    const status = didItsJob(attempt, receipt) ? "confirmed" : "reverted";
+    const { attempt, at } = outcome;
+    const status = isDone ? "confirmed" : "reverted";
     const entries = await readReceipt(store, outcome);
     const entry = entries.at(-1) as Entry;
     await closeNonce(store, {

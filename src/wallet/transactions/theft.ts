@@ -14,6 +14,8 @@ import {
 } from "./gap.js";
 import type { Recovery, RecoveryRules } from "./planRecovery.js";
 
+export type Findings = { gap: LedgerGap; plan: Recovery; rules: RecoveryRules };
+
 /** The contracts that the wallet's own steps pay. None of them passes money on to whom a caller names. */
 const PROTOCOL: readonly Address[] = [
   contracts.wxdai,
@@ -23,11 +25,11 @@ const PROTOCOL: readonly Address[] = [
 ];
 
 /** The block up to which the operator has been told of a theft. Nothing in it sets the stop again. */
-const toldUpTo = defineState<number>("theftBlock");
+const toldUpTo = defineState<number>("theftBlock", -1);
 
 /** Whether signs of theft in `block` are news to the operator. */
 export async function isNewTheft(store: Store, block: number | undefined): Promise<boolean> {
-  return block !== undefined && block > ((await toldUpTo.get(store)) ?? -1);
+  return block !== undefined && block > (await toldUpTo.get(store));
 }
 
 /**
@@ -70,7 +72,7 @@ export async function isKeyInDoubt(store: Store): Promise<boolean> {
 /** The newest block with a sign of theft in a gap. What came before the store began is none. */
 export async function findTheft(
   store: Store,
-  { gap, plan, rules }: { gap: LedgerGap; plan: Recovery; rules: RecoveryRules },
+  { gap, plan, rules }: Findings,
 ): Promise<number | undefined> {
   const pools = await getMarkets(store, Object.keys(gap.pools) as Address[]);
   const approved = new Set([
@@ -110,10 +112,7 @@ export async function findTheft(
 }
 
 /** Whether nothing but a thief explains nonces that the search has given up on. */
-function isUnaccountable(
-  stretch: Stretch,
-  { gap, plan }: { gap: LedgerGap; plan: Recovery },
-): boolean {
+function isUnaccountable(stretch: Stretch, { gap, plan }: Omit<Findings, "rules">): boolean {
   const isExhausted = stretch.nextNonce < stretch.firstNonce && (gap.isSearched || gap.failure);
   if (!isExhausted || !isSuspect(stretch, gap)) return false;
   // A copy that was put back by hand lacks only what came before its first look at the chain.
@@ -125,15 +124,7 @@ function isUnaccountable(
 }
 
 /** Whether money is gone that no transaction shows. After a restore, it may be in a send to an approved address. */
-function isLoss({
-  gap,
-  plan,
-  rules,
-}: {
-  gap: LedgerGap;
-  plan: Recovery;
-  rules: RecoveryRules;
-}): boolean {
+function isLoss({ gap, plan, rules }: Findings): boolean {
   const isAllTraced = gap.found.filter(({ sent }) => sent).length >= countMissing(gap);
   if (!isAllTraced && gap.stretches.some(({ isRestored }) => isRestored)) return false;
   const isSent = plan.rest.some(({ account, xdai }) => account === "unexplained" && xdai < 0n);

@@ -2,22 +2,20 @@ import { type Address, erc20Abi, getAbiItem, type Hash, isAddressEqual } from "v
 import { contracts } from "../../chain/gnosis.js";
 import type { Rpc } from "../../chain/rpc.js";
 import { ALLOWANCE_MODULES, allowanceModuleAbi } from "../../chain/safe.js";
-import { type WalletSnapshot, worth } from "../../chain/snapshot.js";
-import { addEntry, type Entry, getHashesSince, type Totals } from "../../ledger/ledger.js";
+import { worth } from "../../chain/snapshot.js";
+import { addEntry, type Entry, getHashesSince } from "../../ledger/ledger.js";
 import { estimateRates } from "../../ledger/savingsYield.js";
-import type { Store } from "../../store/store.js";
 import { sum } from "../../utils/amounts.js";
 import { groupBy } from "../../utils/groupBy.js";
-import { scanNewest } from "../scanLogs.js";
-import { auditSafe, blankEntry } from "./audit.js";
+import type { WalletDeps } from "../deps.js";
+import { type BlockRange, scanNewest } from "../scanLogs.js";
+import { auditSafe, type BooksAndChain, blankEntry } from "./audit.js";
 import type { Approvals } from "./explain.js";
 import { findBlock, getReceipt, readOld } from "./findOutcome.js";
 import { readRateAt } from "./traceTransaction.js";
 
 /** A snapshot must not age out of a pruned RPC's state meanwhile. */
 const MAX_SECONDS = 60;
-
-type SafeClient = { rpc: Rpc; store: Store; signal?: AbortSignal | undefined };
 
 /** What one transaction did to the Safe's sDAI: by one draw, which paid `to`, or by all else. */
 type SafeMove = { hash: Hash; block: number; shares: bigint; to?: Address };
@@ -28,18 +26,11 @@ type SafeMove = { hash: Hash; block: number; shares: bigint; to?: Address };
  * show is left to `auditSafe`, and the wallet's own transactions to the search.
  */
 export async function traceSafe(
-  client: SafeClient,
-  options: {
-    snapshot: WalletSnapshot;
-    totals: Totals;
-    /** Newest first. */
-    latest: readonly Entry[];
-    approvals: Approvals;
-  },
+  client: Pick<WalletDeps, "rpc" | "store" | "signal">,
+  { snapshot, totals: stored, latest, approvals }: BooksAndChain & { approvals: Approvals },
 ): Promise<Entry[]> {
   const { rpc, store, signal } = client;
-  const { snapshot, latest, approvals } = options;
-  let { totals } = options;
+  let totals = stored;
   const safe = totals.safeAddress;
   const isLevel = () => auditSafe({ snapshot, totals }).length === 0;
   if (!safe || safe !== snapshot.safe?.address || isLevel()) return [];
@@ -87,8 +78,6 @@ export async function traceSafe(
   }
   return entries;
 }
-
-type BlockRange = { fromBlock: bigint; toBlock: bigint };
 
 async function readMoves(
   { client }: Rpc,

@@ -13,7 +13,7 @@ import type { Store } from "../../store/store.js";
 import { ONE } from "../../utils/amounts.js";
 import { inChunks } from "../../utils/inChunks.js";
 import { readTag } from "../claimTag.js";
-import { findBlock, getReceipt, measurePaidOut, readOld } from "./findOutcome.js";
+import { findBlock, findTransactions, getReceipt, measurePaidOut, readOld } from "./findOutcome.js";
 import type { FoundTransaction } from "./gap.js";
 import { readPayees } from "./readPayees.js";
 import { readTransfers } from "./readTransfers.js";
@@ -41,7 +41,7 @@ export async function describeTransaction(
   // A node may keep a block for longer than its index of transactions.
   const sent =
     indexed ??
-    (block && (await readTransactions(rpc, place.block))?.find(({ hash }) => hash === place.hash));
+    (block && (await findTransactions(rpc, place.block))?.find(({ hash }) => hash === place.hash));
   const sender = receipt?.from ?? sent?.from;
   if (sender && !isAddressEqual(sender, store.address)) return undefined;
   const transfers = readTransfers(receipt?.logs ?? logs, store.address);
@@ -101,7 +101,7 @@ export async function findInBlocks(
 ): Promise<Transaction[] | undefined> {
   const { address, nonce, below, blocks } = options;
   for (const chunk of inChunks(blocks, 8)) {
-    const read = await Promise.all(chunk.map((block) => readTransactions(rpc, block)));
+    const read = await Promise.all(chunk.map((block) => findTransactions(rpc, block)));
     if (!read.some(Boolean)) return undefined;
     const own = read
       .flatMap((it) => it ?? [])
@@ -109,14 +109,4 @@ export async function findInBlocks(
     if (own.length > 0) return own;
   }
   return [];
-}
-
-async function readTransactions(
-  { client }: Rpc,
-  number: number,
-): Promise<Transaction[] | undefined> {
-  const block = await readOld(() =>
-    client.getBlock({ blockNumber: BigInt(number), includeTransactions: true }),
-  );
-  return block?.transactions;
 }
