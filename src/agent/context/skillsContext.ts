@@ -13,6 +13,7 @@ import type { Effect } from "../../engine/function.js";
 import { formatCall, parseCall } from "../../engine/parseCall.js";
 import type { Registry } from "../../engine/registry.js";
 import { RefusalError } from "../../errors.js";
+import { assertNotFrozen } from "../../memory/texts.js";
 import { addRepeat, listRepeats, removeRepeats, setAlarm } from "../../memory/timers.js";
 import { toFunctionView } from "../../operator/reports/savedFunctions.js";
 import type { Runtime } from "../../runtime.js";
@@ -73,6 +74,7 @@ export function createSkillsContext(
     },
     async stopRepeating(text) {
       need("write");
+      if (by === "agent") await assertNotFrozen(store, "timers");
       const { call } = readCall(text);
       const stopped = await removeRepeats(
         store,
