@@ -1,5 +1,11 @@
 import { readFileSync } from "node:fs";
-import { AgentFunction, type ClaimState, type Context, contracts } from "tardigrade-agent";
+import {
+  AgentFunction,
+  BusyError,
+  type ClaimState,
+  type Context,
+  contracts,
+} from "tardigrade-agent";
 import { encodeFunctionData, type Hash, pad, parseAbi, parseEther as xdai } from "viem";
 import { expect, test } from "vitest";
 import { CorrectAnswer as Example } from "../../examples/correctAnswer.js";
@@ -105,6 +111,21 @@ test("the wallet holds claims to their cap and their word, and one payment ends 
   await agent.wake();
   const { claims } = await expectIncome(agent, "2");
   expect(claims).toMatchObject([{ id: second.questionId, cost: xdai("10"), state: "unknown" }]);
+});
+
+test("a claim whose Function says that it is busy is unknown, and stops no withdrawal", async () => {
+  const it = await setUpClaims(chain);
+  const [market] = await it.answered();
+  class CorrectAnswer extends Example {
+    override readClaim = () => Promise.reject(new BusyError("The oracle is busy."));
+  }
+  const agent = await it.open({ own: [CorrectAnswer] });
+  await succeed(agent, correction(market));
+  const { sent, problems, status } = await agent.withdraw();
+  expect(problems).toEqual([expect.stringContaining("is unknown. The oracle is busy.")]);
+  expect(sent).toBeGreaterThan(xdai("189.9"));
+  expect(status.claims).toMatchObject([{ state: "unknown", cost: xdai("10") }]);
+  expect(status.netWorth).toBeGreaterThan(xdai("10"));
 });
 
 test("no argument of a call can pass for a claim's tag", () => {

@@ -4,7 +4,7 @@ import type { SavedFunctionContext } from "../../authoring/savedFunctions.js";
 import type { Context } from "../../context.js";
 import type { Effect, FunctionClass } from "../../engine/function.js";
 import { type ContextFactory, createRegistry, type Registry } from "../../engine/registry.js";
-import { RefusalError } from "../../errors.js";
+import { BusyError, RefusalError, TransientError } from "../../errors.js";
 import { reviewForecasts } from "../../forecasting/reviewForecasts.js";
 import { createMeter } from "../../llm/meter.js";
 import { getNotes, rewriteNotes } from "../../memory/forecastNotes.js";
@@ -54,7 +54,10 @@ export function grant(runtime: AgentRuntime, registry: Registry, access: Access)
   const granted: Registry = {
     ...registry,
     consult: (name, work, options) =>
-      registry.consult(name, work, { context: reaching(access), ...options }),
+      registry.consult(name, work, { context: reaching(access), ...options }).catch((cause) => {
+        // It can only read, so this is not the wallet's, which would end a whole withdrawal.
+        throw cause instanceof BusyError ? new TransientError(cause.message, { cause }) : cause;
+      }),
     async call(call, options) {
       let getSent: (() => Hash[]) | undefined;
       async function getSession(): Promise<Session> {
