@@ -161,7 +161,12 @@ test("the operator reads, freezes and retires Functions, whose code stays text",
   expect(page).not.toContain("<b>No");
 
   await agent.prompt.freeze(true);
-  const frozen = await think(save("Lark", "() => 3"), 'RetireFunction("Owl")', repeat("Sum(1, 1)"), 'StopRepeating("Owl")');
+  const frozen = await think(
+    save("Lark", "() => 3"),
+    'RetireFunction("Owl")',
+    repeat("Sum(1, 1)"),
+    'StopRepeating("Owl")',
+  );
   for (const { output } of frozen.slice(1)) expect(output).toContain("frozen");
   await agent.prompt.freeze(false);
   expect((await shell.run("functions", "retire", "Owl")).code).toBe(0);

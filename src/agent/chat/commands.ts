@@ -1,4 +1,3 @@
-import { shorten } from "../../operator/alerts/notify.js";
 import { asPlainText } from "../../operator/alerts/plainText.js";
 import { describeVerdict } from "../../operator/reports/describeVerdict.js";
 import { reportVerdict } from "../../operator/reports/verdict.js";
@@ -6,6 +5,7 @@ import { describeWhy, reportWhy } from "../../operator/reports/why.js";
 import type { Status } from "../../operator/status.js";
 import { showXdai, sum } from "../../utils/amounts.js";
 import { count } from "../../utils/pluralise.js";
+import { shorten } from "../../utils/shorten.js";
 import { MINUTE } from "../../utils/time.js";
 import { describeStop, type Stop } from "../../wallet/stops.js";
 import type { Agent } from "../agent.js";
@@ -17,14 +17,17 @@ import type { ChatMessage, ChatReply } from "./telegram.js";
 
 export type ChatRuntime = AgentRuntime & Abortable & { agent: Agent };
 
+type CommandScope = ChatRuntime & {
+  /** Whether another program reads the bot too, so that the command may be meant for another agent. */
+  isShared: boolean;
+  reply(early: ChatReply): unknown;
+};
+
 type ChatCommand = {
   /** Whether it changes the agent. Those that do are run in order, and before a waking begins. */
   changes?: true;
   /** Gives the reply. */
-  run(
-    message: ChatMessage,
-    chat: ChatRuntime & { reply(early: ChatReply): unknown },
-  ): Promise<string>;
+  run(message: ChatMessage, chat: CommandScope): Promise<string>;
 };
 
 /** Telegram keeps a message for a day, and what the operator then knew may be out of date. */
@@ -58,17 +61,20 @@ const COMMANDS: Record<string, ChatCommand & { about: string }> = {
   pause: {
     about: "stop all spending",
     changes: true,
-    async run({ sentAt }, { store, network }) {
+    async run({ sentAt }, { store, network, isShared }) {
       await network.assertOwnsWallet?.(store);
       await pause(store, { askedAt: sentAt });
-      return "Paused: no new payment is made until /resume.";
+      const others = isShared ? " The bot is shared, and this reached only this agent." : "";
+      return `Paused: no new payment is made until /resume.${others}`;
     },
   },
   resume: {
     about: "lift the pause, and no other stop",
     changes: true,
-    async run({ text, sentAt }, { store, agent }) {
-      if (!isYes(text)) return 'This lets the agent spend again. To confirm, send "/resume yes".';
+    async run({ text, sentAt }, chat) {
+      const { store, agent } = chat;
+      const word = findMissingWord(text, chat);
+      if (word) return `This lets the agent spend again. To confirm, send "/resume ${word}".`;
       if (Date.now() - sentAt > STALE_MINUTES * MINUTE * 1000)
         return `That /resume was over ${STALE_MINUTES} minutes old when it was read, so it was not run. Send it again, or run \`tardigrade resume\`.`;
       if (sentAt + 1000 <= ((await pausedAt.get(store)) ?? 0))
@@ -83,15 +89,18 @@ const COMMANDS: Record<string, ChatCommand & { about: string }> = {
   panic: {
     about: "the key may be stolen: stop, and send you the money",
     changes: true,
-    run: async ({ text }, { agent, signal, reply }) =>
-      isYes(text)
-        ? describePanic(await agent.panic({ signal, onStopped: reply }))
-        : 'This stops the agent, and sends what is on its key to OPERATOR_ADDRESS. Only a terminal can start it again. To confirm, send "/panic yes".',
+    async run({ text }, chat) {
+      const word = findMissingWord(text, chat);
+      if (word)
+        return `This stops the agent, and sends what is on its key to OPERATOR_ADDRESS. Only a terminal can start it again. To confirm, send "/panic ${word}".`;
+      return describePanic(await chat.agent.panic({ signal: chat.signal, onStopped: chat.reply }));
+    },
   },
   tell: {
     about: "give the model the standing instruction that follows",
     changes: true,
-    async run({ text }, { agent }) {
+    async run({ text }, { agent, isShared }) {
+      if (isShared) return "The bot is shared, so that was not taken. Use `tardigrade tell`.";
       if (!text) return 'Put the instruction after it, as in "/tell Leave elections alone."';
       const { id } = await agent.instructions.add(text);
       return `That is now instruction ${id}. The model reads it, and it changes no limit.`;
@@ -119,9 +128,15 @@ export function findCommand({ command }: ChatMessage): ChatCommand & { name: str
   return { ...(COMMANDS[name] as ChatCommand), name: `/${name}` };
 }
 
-/** It is part of the command, so that it needs no second run under cron, and no button that expires. */
-function isYes(text: string): boolean {
-  return /^yes\W*$/i.test(text);
+/**
+ * The word that would confirm a command, unless `text` has. It is part of the command, so that it
+ * needs no second run under cron, and no button that expires. On a shared bot it names the wallet.
+ */
+function findMissingWord(text: string, { settings, store, isShared }: CommandScope) {
+  const name = `${settings.NETWORK}-${store.address.slice(-4).toLowerCase()}`;
+  const given = text.toLowerCase().replace(/\W+$/, "");
+  const word = isShared ? name : "yes";
+  return given === word || given === name ? undefined : word;
 }
 
 function describeStatus(status: Status): string {

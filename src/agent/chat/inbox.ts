@@ -9,8 +9,11 @@ import { type ChatRuntime, findCommand } from "./commands.js";
 import type { ChatMessage, ChatReply, Telegram } from "./telegram.js";
 
 type Inbox = {
-  /** Returns how many updates there were. Throws `BusyError` while another process reads them. */
-  poll(options: { seconds: number; signal: AbortSignal }): Promise<number>;
+  /** Says how many updates there were, and whether some before them went to another program. Throws `BusyError` while another process reads them. */
+  poll(options: {
+    seconds: number;
+    signal: AbortSignal;
+  }): Promise<{ taken: number; hasGap: boolean }>;
   /** Waits for the commands so far that change the agent. */
   whenActed(): Promise<void>;
   /** Waits for every reply. Never throws. */
@@ -24,7 +27,7 @@ type ChatState = {
   unanswered: Record<string, string>;
 };
 
-const stored = defineState<ChatState>("chat");
+const stored = defineState<ChatState>("chat", { unanswered: {} });
 
 /** Takes each of the operator's messages once, in order, and sees that it gets a reply. */
 export function openInbox(runtime: ChatRuntime, telegram: Telegram): Inbox {
@@ -35,22 +38,19 @@ export function openInbox(runtime: ChatRuntime, telegram: Telegram): Inbox {
   const [inActs, inQuestions, inReplies] = [createQueue(), createQueue(), createQueue()];
   const whenActed = () => inActs(async () => {});
   let lease: Lease | undefined;
+  /** When another program was last found to read the bot, by the wall clock. */
+  let sharedAt = 0;
 
   function reply(it: ChatReply): Promise<void> {
     const send = () => telegram.send(it);
     return inReplies(() => tidy(runtime, "A reply could not be sent to Telegram.", send));
   }
 
-  function update(change: (state: ChatState) => ChatState): Promise<void> {
-    return store.transaction(async (store) =>
-      stored.set(store, change((await stored.get(store)) ?? { unanswered: {} })),
-    );
-  }
-
   function answer(id: string, text: Promise<string>): void {
     const answered = tidy(runtime, "A reply could not be recorded.", async () => {
       await reply({ text: await text.catch(describeError) });
-      await update(({ unanswered: { [id]: _, ...unanswered }, ...it }) => ({ ...it, unanswered }));
+      const without = ({ [id]: _, ...others }: ChatState["unanswered"]) => others;
+      await stored.update(store, (it) => ({ ...it, unanswered: without(it.unanswered) }));
     }).finally(() => answering.delete(id));
     answering.set(id, answered);
   }
@@ -58,13 +58,14 @@ export function openInbox(runtime: ChatRuntime, telegram: Telegram): Inbox {
   async function take(id: number, message: ChatMessage | undefined): Promise<void> {
     const command = message && findCommand(message);
     // Stored before it is acted on, so that no restart can run it twice.
-    await update(({ unanswered }) => ({
+    await stored.update(store, ({ unanswered }) => ({
       next: { bot, offset: id + 1, at: Date.now() },
       unanswered: { ...unanswered, ...(command && { [id]: command.name }) },
     }));
     if (!command) return;
     runtime.emit({ type: "upkeep", text: `From Telegram: ${command.name}.` });
-    const run = () => command.run(message, { ...runtime, reply });
+    const isShared = Date.now() - sharedAt < DAY * 1000;
+    const run = () => command.run(message, { ...runtime, isShared, reply });
     if (command.changes) answer(`${id}`, inActs(run));
     else answer(`${id}`, message.command ? whenActed().then(run) : inQuestions(run));
   }
@@ -81,7 +82,7 @@ export function openInbox(runtime: ChatRuntime, telegram: Telegram): Inbox {
     if (lease) return assertHeld();
     lease = await takeLease(store, { wallet: `chat:${walletName(settings.NETWORK, store)}` });
     const own = new Set(answering.keys());
-    for (const [id, name] of Object.entries((await stored.get(store))?.unanswered ?? {})) {
+    for (const [id, name] of Object.entries((await stored.get(store)).unanswered)) {
       const text = `A restart cut short ${name}, which is not run again. See /status, and send it anew if need be.`;
       if (!own.has(id)) answer(id, Promise.resolve(text));
     }
@@ -91,15 +92,22 @@ export function openInbox(runtime: ChatRuntime, telegram: Telegram): Inbox {
     whenActed,
     async poll(options) {
       await hold();
-      const { next } = (await stored.get(store)) ?? {};
+      const { next } = await stored.get(store);
       // Telegram keeps an update for a day, and after an idle week its ids start anywhere.
-      const offset =
-        next?.bot === bot && Date.now() - next.at < 2 * DAY * 1000 ? next.offset : undefined;
-      const updates = await telegram.receive({ ...options, offset });
+      const isWithin = (days: number) =>
+        next?.bot === bot && Date.now() - next.at < days * DAY * 1000;
+      const offset = isWithin(2) ? next?.offset : undefined;
+      const updates = await telegram.receive({ ...options, offset }).catch((error) => {
+        if (describeError(error).startsWith("HTTP 409")) sharedAt = Date.now();
+        throw error;
+      });
       // A process that stalled meanwhile may have been overtaken by one that took the same updates.
       if (updates.length > 0) await assertHeld();
+      // Programs that take turns meet no 409, but ids run on by one, and none has expired yet.
+      const hasGap = isWithin(1) && Number(updates[0]?.id) > Number(offset);
+      if (hasGap) sharedAt = Date.now();
       for (const { id, message } of updates) await take(id, message);
-      return updates.length;
+      return { taken: updates.length, hasGap };
     },
     async close() {
       await Promise.all(answering.values());

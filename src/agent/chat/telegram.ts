@@ -3,9 +3,10 @@ import { basename } from "node:path";
 import { z } from "zod";
 import { RefusalError, TransientError } from "../../errors.js";
 import { connectBot, findChatUser } from "../../operator/alerts/channels.js";
-import { compose, describeSender, shorten } from "../../operator/alerts/notify.js";
+import { compose, describeSender } from "../../operator/alerts/notify.js";
 import type { Runtime } from "../../runtime.js";
 import { formatAdvice } from "../../settings/formatCommand.js";
+import { shorten } from "../../utils/shorten.js";
 
 /** What the operator wrote. `sentAt` is in Unix milliseconds, rounded down to a second. */
 export type ChatMessage = { command: string | undefined; text: string; sentAt: number };

@@ -17,7 +17,7 @@ const MAX_REST_MS = 30_000;
 /** While another process of this agent reads the chat. */
 const BUSY_MS = 5_000;
 const REMEDY =
-  "Check TELEGRAM_BOT_TOKEN. The bot must serve this agent alone, and have no webhook.";
+  "A /pause or /panic may have missed this agent. Check TELEGRAM_BOT_TOKEN. The bot must serve this agent alone, and have no webhook.";
 
 /** Runs `work`, and meanwhile takes the operator's commands. No trouble with the chat reaches it. */
 export async function withChat<result>(
@@ -47,7 +47,8 @@ export async function withChat<result>(
       const signal = seconds > 0 ? over : interrupted;
       let retryMs = 0;
       try {
-        const taken = await inbox.poll({ seconds, signal });
+        const { taken, hasGap } = await inbox.poll({ seconds, signal });
+        if (hasGap) await report(new RefusalError("another program has taken some"));
         failures = 0;
         // Two programs on one bot get through by turns, which must not raise the alert each time.
         if (Date.now() - refusedAt > HOUR * 1000) await watch(runtime, "chat", false);
