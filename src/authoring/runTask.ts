@@ -72,11 +72,11 @@ export async function runTask<Class extends FunctionClass, given extends object 
     if (value !== undefined && !(value > 0))
       throw new UsageError(`The task's ${name} must be a number above 0, not ${value}.`);
   const all = functions.some(({ name }) => name === "Stop") ? functions : [...functions, Stop];
-  const given = { now: async () => new Date(), ...context };
+  const now = async () => new Date();
   const registry = createRegistry(all, {
-    context: ({ signal }) => withAgentParts({ ...given, signal }),
+    context: ({ signal }) => withAgentParts({ now, ...context, signal }),
     notice: rest.onEvent && ((text) => rest.onEvent?.({ type: "notice", text })),
-    ...equipForTask({ functions, settings }, given),
+    ...equipForTask({ functions, settings }, { now, ...context }),
   });
   return runLoop({
     ...rest,
