@@ -1,13 +1,10 @@
-import { randomBytes } from "node:crypto";
 import { accessSync, constants, existsSync, mkdirSync, realpathSync, statSync } from "node:fs";
-import { open, rename, rm } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import { describeError, RefusalError, UsageError } from "../errors.js";
 import { locateStore } from "../networks/agentStore.js";
 import type { Settings } from "../settings/load.js";
 import { identifyExport } from "../store/archive.js";
-
-export type Write = (text: string) => Promise<void>;
+import { type Write, writeWhole } from "../utils/writeWhole.js";
 
 type FileFormat = "csv" | "jsonl" | "db" | "html";
 
@@ -50,20 +47,14 @@ export function chooseReport(
 }
 
 /** All or nothing: the file that is there goes only once a worthy new one is on the disk. */
-export async function save(file: string, fill: (write: Write) => Promise<number>): Promise<number> {
-  const draft = `${file}.${randomBytes(4).toString("hex")}.tmp`;
-  try {
-    const handle = await open(draft, "wx", 0o600);
-    const rows = await fill((text) => handle.appendFile(text))
-      .then((rows) => handle.sync().then(() => rows))
-      .finally(() => handle.close());
+export function save(file: string, fill: (write: Write) => Promise<number>): Promise<number> {
+  return writeWhole(file, async (write, draft) => {
+    const rows = await fill(write);
     if (existsSync(file)) await assertReplaceable(file, { draft, rows });
-    await rename(draft, file);
     return rows;
-  } catch (error) {
-    await rm(draft, { force: true });
+  }).catch((error) => {
     throw error instanceof Error && "syscall" in error ? cannotWrite(file, error) : error;
-  }
+  });
 }
 
 async function assertReplaceable(

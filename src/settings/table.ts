@@ -85,7 +85,7 @@ export const SETTINGS = {
     type: is.text,
     unset: "backups in DATA_DIR",
     path: true,
-    about: "The folder for `backup`, and for the daily backup of a SQLite store. Use another disk.",
+    about: "A folder that you have made on another disk, for `backup` and the daily backup.",
   },
   DATABASE_URL: {
     type: is.word(

@@ -3,13 +3,8 @@ import { describeError, RefusalError, TardigradeError, UsageError } from "../err
 import { lookInStore, nameStore } from "../networks/agentStore.js";
 import type { Settings } from "../settings/load.js";
 import { listAgents } from "../store/agents.js";
-import {
-  backupFolder,
-  copyStore,
-  placeBackup,
-  supersedes,
-  type WorldFiles,
-} from "../store/backup.js";
+import { copyStore, placeBackup, supersedes, type WorldFiles } from "../store/backup.js";
+import { toStore } from "../store/store.js";
 import { withWorld } from "./worldFiles.js";
 
 export type Backup = { file: string; agents: { name: string; network: string }[] };
@@ -32,17 +27,18 @@ export async function backUpAgent(
     const agent = agents.find(({ name, network }) => name === AGENT_NAME && network === NETWORK);
     async function copy(files: WorldFiles): Promise<Backup> {
       try {
-        const file = out ?? placeBackup(settings.BACKUP_DIR ?? backupFolder(path), "manual");
+        const file = out ?? placeBackup(settings, "manual");
         copyStore(path, { to: file, agent: agent?.id, files });
         return { file, agents: agents.map(({ name, network }) => ({ name, network })) };
       } catch (cause) {
+        if (cause instanceof UsageError) throw cause;
         throw new TardigradeError(
           `No backup was made (${describeError(cause)}). Give --out a file where you can write and there is room, or check the store with \`tardigrade doctor\`.`,
           { cause },
         );
       }
     }
-    return agent ? withWorld(settings, { db, agent }, copy) : copy({});
+    return agent ? withWorld(settings, toStore(db, agent), copy) : copy({});
   });
   if (made) return made;
   throw new UsageError(`There is no agent in ${path} to back up. Check DATA_DIR or --env-file.`);

@@ -1,7 +1,7 @@
 import type { Address } from "viem";
 import { getFall, isDrawnDown, keepFall, keepStopped } from "../ledger/drawdown.js";
 import { readWalletOwner } from "../networks/walletOwner.js";
-import { findAgent, hasLived, listAgents } from "../store/agents.js";
+import { findAgent, listLives } from "../store/agents.js";
 import { backupFolder, listBackups } from "../store/backup.js";
 import { describeLocation, isPostgresUrl } from "../store/location.js";
 import { findOtherOwner } from "../store/owners.js";
@@ -78,12 +78,12 @@ export async function findLastHolder(
 
   const places = [recorded?.store ?? location, location].filter((it) => !isPostgresUrl(it));
   const folders = [...(folder ? [folder] : []), ...places.map((it) => backupFolder(it))];
-  for (const backup of folders.flatMap(listBackups)) {
+  for (const backup of folders.flatMap((it) => listBackups(it))) {
     const stops = await peekInFile(backup, async (db) => {
-      for (const { id, ...agent } of await listAgents(db)) {
-        const store = toStore(db, { id, address });
-        const isOurs = agent.address === address && id !== except && !(await findOtherOwner(store));
-        if (isOurs && (await hasLived(db, id))) return readStops(store);
+      for (const agent of await listLives(db)) {
+        const store = toStore(db, agent);
+        const isOurs = agent.lived && agent.address === address && agent.id !== except;
+        if (isOurs && !(await findOtherOwner(store))) return readStops(store);
       }
     });
     if (stops) return { stops, isLost: true, backup };

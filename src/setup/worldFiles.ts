@@ -5,21 +5,21 @@ import type { Settings } from "../settings/load.js";
 import type { AgentRow } from "../store/agents.js";
 import type { WorldFiles } from "../store/backup.js";
 import { takeLease, walletName } from "../store/lease.js";
-import { type Store, toStore } from "../store/store.js";
+import type { Store } from "../store/store.js";
 
 type AgentName = Pick<AgentRow, "name" | "network">;
 
-/** Holds a local chain still while `use` copies the store, since the two must be of one moment. */
+/** Holds the named agent's local chain still while `use` copies the store, since the two must be of one moment. */
 export async function withWorld<result>(
   settings: Settings,
-  { db, agent }: { db: Store["db"]; agent: AgentRow },
+  store: Store,
   use: (files: WorldFiles) => Promise<result>,
 ): Promise<result> {
-  const wallet = walletName(agent.network, agent);
-  const lease =
-    agent.network === "local" ? await takeLease(toStore(db, agent), { wallet }) : undefined;
+  const { AGENT_NAME: name, NETWORK: network } = settings;
+  const wallet = walletName(network, store);
+  const lease = network === "local" ? await takeLease(store, { wallet }) : undefined;
   try {
-    return await use(readWorld(settings, agent));
+    return await use(readWorld(settings, { name, network }));
   } finally {
     await lease?.release();
   }
@@ -32,10 +32,7 @@ export function readWorld(settings: Settings, agent: AgentName): WorldFiles {
   );
 }
 
-export function restoreWorld(
-  settings: Settings,
-  { agent, files }: { agent: AgentName; files: WorldFiles },
-): void {
+export function restoreWorld(settings: Settings, agent: AgentName, files: WorldFiles): void {
   if (Object.keys(files).length === 0) return;
   if (!/^\w[\w.-]*$/.test(agent.name))
     throw new UsageError(

@@ -1,21 +1,14 @@
-import { type AgentRow, findAgent } from "../store/agents.js";
 import { writeArchive } from "../store/archive.js";
 import type { Store } from "../store/store.js";
+import type { Write } from "../utils/writeWhole.js";
 
 /**
  * Exports what a simulated agent wrote: its prompt, notes, rules, Functions and files. Its records
  * stay behind, so it starts with no trust, and so do the dates and the wakings of its world.
  */
-export async function exportWritten(
-  { db, agent: id }: Store,
-  write: (text: string) => Promise<void>,
-): Promise<number> {
-  const agent = (await findAgent(db, { id })) as AgentRow;
+export function exportWritten(store: Store, write: Write): Promise<number> {
   const now = Math.floor(Date.now() / 1000);
-  return writeArchive(db, {
-    agent,
-    files: {},
-    write,
+  return writeArchive(store, write, {
     pick: ({ table, rows }) =>
       rows.flatMap((row) => {
         const code = { ...row, waking: null, saved_at: now, retired_at: row.retired_at && now };

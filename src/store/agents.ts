@@ -5,6 +5,7 @@ import type { Tables } from "./schema.js";
 
 /** Who lives in a database. One name on two networks is two agents. */
 export type AgentRow = Tables["agents"];
+export type AgentLife = AgentRow & { lived: boolean };
 
 const SIGNS_OF_LIFE = [
   "wakings",
@@ -18,6 +19,14 @@ const SIGNS_OF_LIFE = [
 
 export function listAgents(db: Kysely<Tables>): Promise<AgentRow[]> {
   return db.selectFrom("agents").selectAll().orderBy("name").orderBy("network").execute();
+}
+
+/** Each with whether it `hasLived`. */
+export async function listLives(db: Kysely<Tables>): Promise<AgentLife[]> {
+  const lives = [];
+  for (const agent of await listAgents(db))
+    lives.push({ ...agent, lived: await hasLived(db, agent.id) });
+  return lives;
 }
 
 export function findAgent(

@@ -6,12 +6,13 @@ import type { Address } from "viem";
 import { z } from "zod";
 import { describeError, TardigradeError, UsageError } from "../errors.js";
 import { parseJson } from "../utils/parseJson.js";
-import { addAgent } from "./agents.js";
+import type { Write } from "../utils/writeWhole.js";
+import { addAgent, findAgent } from "./agents.js";
 import type { WorldFiles } from "./backup.js";
 import { type Chunk, listAgentTables, readAgent, writeChunk } from "./copyAgent.js";
 import { FORMAT } from "./migrate.js";
 import type { Tables } from "./schema.js";
-import { openDatabase } from "./store.js";
+import { openDatabase, type Store } from "./store.js";
 
 const header = z.object({
   tardigrade: z.int().min(1),
@@ -32,26 +33,22 @@ const line = z.union([
   z.object({ rows: z.int() }),
 ]);
 
+type ArchiveOptions = {
+  files?: WorldFiles;
+  /** What is written of each chunk. Default: all of it, as it is. */
+  pick?(chunk: Chunk): Chunk["rows"];
+};
+
 /** One agent as JSON Lines: a header, a line for each row, and their count, which shows a cut. */
 export async function writeArchive(
-  db: Kysely<Tables>,
-  {
-    agent,
-    files,
-    write,
-    pick = ({ rows }) => rows,
-  }: {
-    agent: Tables["agents"];
-    files: WorldFiles;
-    write(text: string): Promise<void>;
-    /** What is written of each chunk. Default: all of it, as it is. */
-    pick?(chunk: Chunk): Chunk["rows"];
-  },
+  { db, agent }: Store,
+  write: Write,
+  { files = {}, pick = ({ rows }) => rows }: ArchiveOptions = {},
 ): Promise<number> {
-  await write(toLine({ tardigrade: FORMAT, agent, files }));
+  await write(toLine({ tardigrade: FORMAT, agent: await findAgent(db, { id: agent }), files }));
   let count = 0;
   await readAgent(db, {
-    agent: agent.id,
+    agent,
     use(chunk) {
       const lines = pick(chunk).map((row) => toLine({ table: chunk.table, row }));
       count += lines.length;

@@ -13,6 +13,7 @@ import {
 import { basename, dirname, join } from "node:path";
 import type { DatabaseSyncInstance } from "@photostructure/sqlite";
 import { type Kysely, sql } from "kysely";
+import { UsageError } from "../errors.js";
 import { HOUR } from "../utils/time.js";
 import { isPostgres } from "./location.js";
 import { connectSqlite } from "./sqlite.js";
@@ -21,6 +22,7 @@ import { connectSqlite } from "./sqlite.js";
 const KEPT = { daily: 5, "before-upgrade": 3, "before-restore": Infinity, manual: Infinity };
 
 type BackupKind = keyof typeof KEPT;
+type BackupSettings = { DATA_DIR: string; BACKUP_DIR?: string | undefined };
 
 /** The files of a play-money agent's world, by name and in base 64. */
 export type WorldFiles = Record<string, string>;
@@ -37,54 +39,72 @@ export function backupFolder(path: string): string {
   return join(dirname(path), "backups");
 }
 
-/** Where in `folder` a copy goes if it is made now. It makes the folder. */
-export function placeBackup(folder: string, kind: BackupKind, extension = "db"): string {
-  mkdirSync(folder, { recursive: true, mode: 0o700 });
-  const now = new Date().toISOString();
-  const daily = join(folder, `daily-${now.slice(0, 10)}.db`);
-  if (kind === "daily" && !existsSync(daily)) return daily;
-  return join(folder, `${kind}-${now.replaceAll(":", "")}.${extension}`);
+/** The folder that backups go to. The operator's own is never made: its disk may not be mounted. */
+export function prepareFolder({ DATA_DIR, BACKUP_DIR }: BackupSettings): string {
+  const folder = BACKUP_DIR ?? join(DATA_DIR, "backups");
+  if (BACKUP_DIR === undefined) mkdirSync(folder, { recursive: true, mode: 0o700 });
+  if (isFolder(folder)) return folder;
+  throw new UsageError(`BACKUP_DIR, ${folder}, is not a folder. Mount its disk, or make it.`);
+}
+
+/** Where a copy goes if it is made now. */
+export function placeBackup(settings: BackupSettings, kind: BackupKind, ending = "db"): string {
+  const now = new Date().toISOString().replaceAll(":", "");
+  return join(prepareFolder(settings), `${kind}-${now}.${ending}`);
 }
 
 /** The paths of the copies in `folder`, newest first. */
-export function listBackups(folder: string): string[] {
-  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return [];
-  const stamp = (name: string) => /\d{4}-[\d.TZ-]+(?=\.db$)/.exec(name)?.[0] ?? "";
-  return readdirSync(folder)
+export function listBackups(folder: string, ending = "db"): string[] {
+  const stamp = (name: string) => name.match(`\\d{4}-[\\d.TZ-]+(?=\\.${ending}$)`)?.[0] ?? "";
+  return (isFolder(folder) ? readdirSync(folder) : [])
     .filter(stamp)
     .sort((a, b) => (stamp(a) < stamp(b) ? 1 : -1))
     .map((name) => join(folder, name));
 }
 
+function isFolder(path: string): boolean {
+  return statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
+}
+
+/** What the names of today's daily backups start with. */
+export function nameToday(): string {
+  return `daily-${new Date().toISOString().slice(0, 10)}`;
+}
+
 /**
- * Copies the store into `folder`, unless the day's copy is there. Only then do old
+ * Copies the store, unless the day's copy is there. Only then do old
  * ones go, and never one with an agent that the store lacks.
  */
-export function backUp(
-  path: string,
-  kind: BackupKind,
-  folder: string = backupFolder(path),
-): string {
-  const file = placeBackup(folder, kind);
+export function backUp(path: string, kind: BackupKind, BACKUP_DIR?: string): string {
+  let file = placeBackup({ DATA_DIR: dirname(path), BACKUP_DIR }, kind);
+  const folder = dirname(file);
   const listOwn = (prefix: string) =>
     listBackups(folder).filter((it) => basename(it).startsWith(prefix) && supersedes(path, it));
-  const [todays] =
-    kind === "daily" ? listOwn(basename(file).slice(0, "daily-2030-01-31".length)) : [];
-  if (todays) return todays;
+  if (kind === "daily") {
+    const [todays] = listOwn(nameToday());
+    if (todays) return todays;
+    // Another store's may have that name.
+    const byDay = join(folder, `${nameToday()}.db`);
+    if (!existsSync(byDay)) file = byDay;
+  }
   copyStore(path, { to: file });
-
-  const own = listOwn(`${kind}-`);
-  const leftByAKill = readdirSync(folder)
-    .map((name) => join(folder, name))
-    .filter(
-      (it) =>
-        /\.db\.\w{8}\.draft(-journal)?$/.test(it) &&
-        (statSync(it, { throwIfNoEntry: false })?.mtimeMs ?? 0) < Date.now() - HOUR * 1000,
-    );
-  // One from the future takes no place of these. It is kept, since the wrong clock may be today's.
-  for (const old of [...own.slice(own.indexOf(file) + KEPT[kind]), ...leftByAKill])
-    rmSync(old, { force: true });
+  removeOlder(file, { kind, own: listOwn(`${kind}-`) });
   return file;
+}
+
+/** Removes those of `own`, newest first, that `file` has made too old, and any draft that a kill has left. */
+export function removeOlder(
+  file: string,
+  { kind, own }: { kind: BackupKind; own: string[] },
+): void {
+  const drafts = readdirSync(dirname(file))
+    .filter((name) => /\.(db\.\w{8}\.draft(-journal)?|jsonl\.\w{8}\.tmp)$/.test(name))
+    .map((name) => join(dirname(file), name));
+  const isLeft = (draft: string) =>
+    (statSync(draft, { throwIfNoEntry: false })?.mtimeMs ?? 0) < Date.now() - HOUR * 1000;
+  // One from the future takes no place of these. It is kept, since the wrong clock may be today's.
+  for (const old of [...own.slice(own.indexOf(file) + KEPT[kind]), ...drafts.filter(isLeft)])
+    rmSync(old, { force: true });
 }
 
 /** Whether the store at `path` has every agent that `copy` has. False if that cannot be read. */

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { generatePrivateKey, privateKeyToAddress } from "viem/accounts";
 import { expect, onTestFinished, test } from "vitest";
+import { addRepeat } from "../../src/memory/timers.js";
 import { DAY, HOUR } from "../../src/utils/time.js";
 import { serve } from "../servers/dashboard/fixture.js";
 import { openMarket } from "../support/agent.js";
@@ -24,6 +25,8 @@ test("going live takes what a paper agent wrote and its records along, and none 
   await agent.call("RedeemWinningBets()");
   const books = await twin.openBooks();
   await books.db.updateTable("transactions").set({ forecaster: "base-rate" }).execute();
+  const call = `BuyYes(${market.address}, 0.1)`;
+  await addRepeat(books, { name: "BuyYes", call, hours: 6, author: "agent" });
 
   const paper = createShell(twin.env);
   const file = join(paper.folder, "paper.db");
@@ -39,6 +42,7 @@ test("going live takes what a paper agent wrote and its records along, and none 
   const restored = await live.run("restore", file, "--new-wallet");
   expect(restored.stdout).toContain(`from paper goes on as ${privateKeyToAddress(PRIVATE_KEY)}`);
   expect(restored.stdout).toMatch(/base-rate earned 0\.\d+ xDAI .* add base-rate to FORECASTERS/);
+  expect(restored.stdout).toMatch(/timers call BuyYes\..*TIMERS_SPEND=on/);
 
   const heir = await twin.open({ env });
   expect((await heir.prompt.get()).text).toBe("Herons wade.");

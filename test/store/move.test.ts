@@ -2,10 +2,9 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { FAMILIES } from "../../functions/index.js";
-import { save } from "../../src/cli/saveFile.js";
 import { createAgent, parseSettings } from "../../src/index.js";
 import { exportAgent } from "../../src/setup/exportAgent.js";
-import { restoreAgent } from "../../src/setup/restoreAgent.js";
+import { restoreAgent } from "../../src/setup/restore/restoreAgent.js";
 import { describeLocation } from "../../src/store/location.js";
 import { openStore } from "../../src/store/store.js";
 import { scriptedBrain } from "../../src/testing.js";
@@ -26,7 +25,7 @@ async function exportLines(env) {
 async function importLines(env, lines) {
   const file = join(createTempFolder(), "agent.jsonl");
   writeFileSync(file, lines.join("\n"));
-  return restoreAgent(parseSettings(env), file, { mode: "import", words: "import", save });
+  return restoreAgent(parseSettings(env), file, { mode: "import", words: "import" });
 }
 
 test("an agent moves to SQLite and back, whole, and its wallet with it", async () => {

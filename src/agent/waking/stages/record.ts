@@ -1,12 +1,10 @@
-import { statSync } from "node:fs";
 import { describeError } from "../../../errors.js";
 import { reviewProbation } from "../../../memory/history/probation.js";
 import { watch } from "../../../operator/alerts/alerts.js";
 import { checkHealth, wasTended } from "../../../operator/alerts/health.js";
 import { sendHeartbeat } from "../../../operator/alerts/notify.js";
 import type { Runtime } from "../../../runtime.js";
-import { backUp, findStoreFile } from "../../../store/backup.js";
-import { DAY } from "../../../utils/time.js";
+import { backUpDaily } from "../../../store/backUpDaily.js";
 import { mentionSent, tidy } from "../../session/ending.js";
 import { recordStatus } from "../../session/recordStatus.js";
 import type { Session } from "../../session/session.js";
@@ -59,23 +57,10 @@ export function finish(session: Session, write: () => Promise<void>): Promise<vo
   return tidy(session, mentionSent("The waking could not be recorded in full.", sent), write);
 }
 
-/** Makes today's backup of a store that is a file, unless there is one. On Postgres that is the operator's job. */
 async function keepBackups(runtime: Runtime): Promise<void> {
-  const { BACKUP_DIR, DATABASE_URL } = runtime.settings;
-  const path = await findStoreFile(runtime.store.db);
-  if (!path && !DATABASE_URL) return;
   let failure: string | false = false;
-  try {
-    if (path) backUp(path, "daily", BACKUP_DIR);
-    else if (BACKUP_DIR && isStale(BACKUP_DIR))
-      failure =
-        "BACKUP_DIR has no recent backup, and on Postgres wakings make none. Run `tardigrade backup` each day, or unset BACKUP_DIR.";
-  } catch (error) {
+  await backUpDaily(runtime.store, runtime.settings).catch((error) => {
     failure = `The store could not be backed up (${describeError(error)}). Earlier backups are kept, and each waking tries again. Check BACKUP_DIR and the disk's free space, and run \`tardigrade doctor\`.`;
-  }
+  });
   await watch(runtime, "backup", failure);
-}
-
-function isStale(folder: string): boolean {
-  return (statSync(folder, { throwIfNoEntry: false })?.mtimeMs ?? 0) < Date.now() - 2 * DAY * 1000;
 }

@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import { type Backup, backUpAgent } from "../../../setup/backUpAgent.js";
 import { exportAgent } from "../../../setup/exportAgent.js";
 import { placeBackup } from "../../../store/backup.js";
@@ -21,8 +20,7 @@ export async function backup(cli: Invocation, { out }: { out?: string }): Promis
 /** Postgres has no file to copy, so there the agent that the settings name is saved as JSON Lines. */
 async function backUpAsExport(cli: Invocation, out: string | undefined): Promise<Backup> {
   const settings = await readAgentSettings(cli);
-  const folder = settings.BACKUP_DIR ?? join(settings.DATA_DIR, "backups");
-  const file = out ?? placeBackup(folder, "manual", "jsonl");
+  const file = out ?? placeBackup(settings, "manual", "jsonl");
   await save(file, (write) => exportAgent(settings, write));
   return { file, agents: [{ name: settings.AGENT_NAME, network: settings.NETWORK }] };
 }

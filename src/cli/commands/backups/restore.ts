@@ -2,13 +2,12 @@ import { resolve } from "node:path";
 import { followsChain } from "../../../chain/gnosis.js";
 import { formatAdvice, selectAgent } from "../../../settings/formatCommand.js";
 import type { Settings } from "../../../settings/load.js";
-import type { RestoreMode } from "../../../setup/planRestore.js";
-import { type Restored, restoreAgent } from "../../../setup/restoreAgent.js";
+import type { RestoreMode } from "../../../setup/restore/planRestore.js";
+import { type RestoredAgent, restoreAgent } from "../../../setup/restore/restoreAgent.js";
 import { showXdai } from "../../../utils/amounts.js";
 import { quoteForShell } from "../../../utils/quoteForShell.js";
 import { describeStop } from "../../../wallet/stops.js";
 import { type Invocation, readSettings } from "../../invocation.js";
-import { save } from "../../saveFile.js";
 import { sections } from "../../views/layout.js";
 
 export async function restore(
@@ -22,7 +21,7 @@ export async function restore(
   if (!isImport) delete cli.settings;
   const mode = newWallet ? "new-wallet" : command;
   const words = `${command} ${quoteForShell(resolve(file))}${newWallet ? " --new-wallet" : ""}`;
-  const restored = await restoreAgent(settings, file, { mode, words, save });
+  const restored = await restoreAgent(settings, file, { mode, words });
   const { store, agents, kept } = restored;
   cli.output.print(isImport ? { ...agents[0], store } : restored, () =>
     sections(
@@ -37,10 +36,19 @@ export async function restore(
 }
 
 function viewAgent(
-  agent: Restored["agents"][number],
+  agent: RestoredAgent,
   { settings, store, mode }: { settings: Settings; store: string; mode: RestoreMode },
 ): string {
-  const { name, network, rows, hasWallet, stops, from, missingForecasters = [] } = agent;
+  const {
+    name,
+    network,
+    rows,
+    hasWallet,
+    stops,
+    from,
+    missingForecasters = [],
+    timers = [],
+  } = agent;
   const [isImport, isLive] = [mode === "import", network === "gnosis"];
   const lines = [
     `${isImport ? "Imported" : "Restored"} "${name}" on ${network} into ${store}: ${rows} rows.`,
@@ -49,6 +57,8 @@ function viewAgent(
       ({ name, remedy, profit }) =>
         `${name} earned ${showXdai(profit)} xDAI on paper, and will not bet until you ${remedy}.`,
     ),
+    timers.length > 0 &&
+      `Its timers call ${timers.join(", ")}. On gnosis, one that may spend is refused and soon ends, unless you set TIMERS_SPEND=on before you resume.`,
     isLive && !isImport && "A live agent starts paused, since a backup lacks what came later.",
     ...stops.map(({ name }) => describeStop(name)),
   ];
@@ -56,7 +66,7 @@ function viewAgent(
 }
 
 function describeNewWallet(
-  { network, address }: Restored["agents"][number],
+  { network, address }: RestoredAgent,
   from: { name: string; network: string },
 ): string {
   const goesOn = `goes on ${network === "paper" ? "on paper" : `as ${address}`}, with fresh books.`;

@@ -2,8 +2,9 @@ import { parse } from "csv-parse/sync";
 import { UsageError } from "../../../errors.js";
 import type { ExportDays } from "../../../ledger/exportBets.js";
 import { exportAgent } from "../../../setup/exportAgent.js";
+import type { Write } from "../../../utils/writeWhole.js";
 import { type Invocation, readAgentSettings } from "../../invocation.js";
-import { chooseFile, save, type Write } from "../../saveFile.js";
+import { chooseFile, save } from "../../saveFile.js";
 import { withAgent } from "../../withAgent.js";
 
 /** Without it, Excel reads UTF-8 as the system's code page. */

@@ -8,15 +8,15 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { text as readText } from "node:stream/consumers";
-import { DamagedStoreError, describeError, TardigradeError, UsageError } from "../errors.js";
-import { type AgentRow, hasLived, listAgents } from "../store/agents.js";
-import { loadArchive } from "../store/archive.js";
-import { findDamage, readWorldFiles, type WorldFiles } from "../store/backup.js";
-import { openDatabase, type Store } from "../store/store.js";
+import { DamagedStoreError, describeError, TardigradeError, UsageError } from "../../errors.js";
+import { type AgentLife, listLives } from "../../store/agents.js";
+import { loadArchive } from "../../store/archive.js";
+import { findDamage, readWorldFiles, type WorldFiles } from "../../store/backup.js";
+import { openDatabase, type Store } from "../../store/store.js";
 
 const SQLITE_MAGIC = "SQLite format 3\0";
 
-export type SavedAgent = AgentRow & { files: WorldFiles; lived: boolean };
+export type SavedAgent = AgentLife & { files: WorldFiles };
 
 type OpenBackup = { db: Store["db"]; agents: SavedAgent[]; close(): Promise<void> };
 
@@ -49,10 +49,8 @@ export async function openBackup(
     const damage = await findDamage(db);
     if (damage) throw new Error(`It is damaged (${damage})`);
     const agents = [];
-    for (const agent of await listAgents(db)) {
-      const files = world ?? (await readWorldFiles(db, agent.id));
-      agents.push({ ...agent, files, lived: await hasLived(db, agent.id) });
-    }
+    for (const agent of await listLives(db))
+      agents.push({ ...agent, files: world ?? (await readWorldFiles(db, agent.id)) });
     if (agents.length === 0) throw new Error("It holds no agent");
     return { db, agents, close };
   } catch (error) {

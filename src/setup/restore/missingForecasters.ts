@@ -1,10 +1,10 @@
-import { OWN } from "../forecasting/forecasts.js";
-import { isRule, RULES_GROUP } from "../forecasting/rules/rules.js";
-import { listModels } from "../ledger/thinkingCosts.js";
-import { NO_FORECASTER, reportProfits } from "../operator/reports/profits.js";
-import type { Settings } from "../settings/load.js";
-import type { Store } from "../store/store.js";
-import { getGroups, MODEL_GROUP } from "../trading/panel.js";
+import { OWN } from "../../forecasting/forecasts.js";
+import { isRule, RULES_GROUP } from "../../forecasting/rules/rules.js";
+import { listModels } from "../../ledger/thinkingCosts.js";
+import { NO_FORECASTER, reportProfits } from "../../operator/reports/profits.js";
+import type { Settings } from "../../settings/load.js";
+import type { Store } from "../../store/store.js";
+import { getGroups, MODEL_GROUP } from "../../trading/panel.js";
 
 /** `remedy` is the change of settings that lets it bet. `profit` is in wei, after the cost of its forecasts. */
 export type MissingForecaster = { name: string; remedy: string; profit: bigint };

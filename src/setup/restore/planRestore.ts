@@ -1,23 +1,21 @@
 import { isHash } from "viem";
 import { privateKeyToAddress } from "viem/accounts";
-import { followsChain } from "../chain/gnosis.js";
-import { RefusalError, UsageError } from "../errors.js";
-import { chooseNetwork, paperAddress } from "../networks/chooseNetwork.js";
-import { formatCommand, selectAgent } from "../settings/formatCommand.js";
-import type { Settings } from "../settings/load.js";
-import type { AgentRow } from "../store/agents.js";
+import { followsChain } from "../../chain/gnosis.js";
+import { RefusalError, UsageError } from "../../errors.js";
+import { chooseNetwork, paperAddress } from "../../networks/chooseNetwork.js";
+import { formatCommand, selectAgent } from "../../settings/formatCommand.js";
+import type { Settings } from "../../settings/load.js";
+import type { AgentLife, AgentRow } from "../../store/agents.js";
+import { readWorld } from "../worldFiles.js";
 import type { SavedAgent } from "./openBackup.js";
-import { readWorld } from "./worldFiles.js";
 
 const KEY_FILE = "throwaway.key";
-
-type PresentAgent = AgentRow & { lived: boolean };
 
 /** One agent's way from a backup into the store. */
 export type Move = {
   saved: SavedAgent;
   to: Omit<AgentRow, "id">;
-  replaces: PresentAgent | undefined;
+  replaces: AgentLife | undefined;
   /** Of the play-money world that comes with it, unless that world is here already. */
   files: SavedAgent["files"];
 };
@@ -28,7 +26,7 @@ export type RestoreMode = "restore" | "import" | "new-wallet";
 type RestoreInputs = {
   mode: RestoreMode;
   saved: SavedAgent[];
-  present: PresentAgent[];
+  present: AgentLife[];
   /** The command as it was typed, for advice. */
   words: string;
 };
@@ -50,7 +48,7 @@ export function planRestore(settings: Settings, inputs: RestoreInputs): Move[] {
   return [(mode === "import" ? planImport : planNewWallet)(settings, source, present)];
 }
 
-function planImport(settings: Settings, source: SavedAgent, present: PresentAgent[]): Move {
+function planImport(settings: Settings, source: SavedAgent, present: AgentLife[]): Move {
   const { id: _, lived: __, files, ...to } = source;
   if (settings.AGENT_NAME !== "default") to.name = settings.AGENT_NAME;
   if (to.network === "paper") to.address = paperAddress(to.name);
@@ -65,7 +63,7 @@ function planImport(settings: Settings, source: SavedAgent, present: PresentAgen
   return { saved: source, to, replaces, files };
 }
 
-function planNewWallet(settings: Settings, source: SavedAgent, present: PresentAgent[]): Move {
+function planNewWallet(settings: Settings, source: SavedAgent, present: AgentLife[]): Move {
   const { address } = chooseNetwork(settings);
   if (!address)
     throw new UsageError("--new-wallet needs the new PRIVATE_KEY. `tardigrade init` makes one.");
