@@ -28,7 +28,14 @@ import { useChain } from "../support/chain.js";
 import { createCli, createTempFolder } from "../support/cli.js";
 import { onBroadcast, rpcError, STRANGER } from "../wallet/fixture.js";
 import { OPERATOR, onFile } from "../wallet/recoveryFixture.js";
-import { correction, Declare, expectIncome, setUpClaims, succeed } from "./claimsFixture.js";
+import {
+  correction,
+  Declare,
+  expectIncome,
+  readTaxed,
+  setUpClaims,
+  succeed,
+} from "./claimsFixture.js";
 
 const chain = useChain();
 
@@ -129,6 +136,7 @@ test("bonds that a stranger has claimed for us share one payout, and each shows 
   await agent.wake();
   expect((await expectIncome(agent, "33.875")).claims).toBeUndefined();
   expect(await listEnds(agent.exportBooks())).toEqual(["14.875", "14.875", "74.125"]);
+  expect(await readTaxed(agent)).toEqual(["claim 10 14.875", "claim 10 14.875", "claim 50 74.125"]);
 });
 
 onFile.each([
@@ -172,6 +180,7 @@ onFile.each([
   await chain.travel(DAY);
   await agent.wake();
   await expectIncome(agent, "14.625");
+  expect(await readTaxed(agent)).toEqual(Array(3).fill("claim 10 14.875"));
 });
 
 test("a reorg takes back a write-off, and a collection", async () => {
@@ -256,6 +265,7 @@ test("a claim that someone else pays out is no deposit, and leaves no false peak
   await agent.wake();
   expect((await expectIncome(agent, "2")).claims).toBeUndefined();
   await succeed(agent, correction(next));
+  expect(await readTaxed(agent)).toEqual(["claim 10 12"]);
 });
 
 test("income in wxDAI counts, unless the agent or its operator paid it", async () => {
@@ -375,6 +385,7 @@ test("income that is named late hides no fall from the peak", async () => {
   await agent.wake();
   await succeed(agent, `Declare("${paid.transactionHash}")`);
   await expectIncome(agent, "10");
+  expect(await readTaxed(agent)).toEqual(["claim 10 0", "income 0 20"]);
   expect((await agent.call(correction(next))).output).toMatch(/MAX_DRAWDOWN.*peak of 220/);
 });
 

@@ -1,3 +1,4 @@
+import { parse } from "csv-parse/sync";
 import type { Agent, Args, Context, FunctionClass } from "tardigrade-agent";
 import { AgentFunction, contracts, xdaiAmount, z } from "tardigrade-agent";
 import { scriptedBrain } from "tardigrade-agent/testing";
@@ -106,4 +107,21 @@ export async function expectIncome(agent: Agent, income: string, deposits = "200
   expectBalanced(status);
   expect(status.stops).toEqual([]);
   return status;
+}
+
+/** The tax file's claims and income as `type cost proceeds`, once its sums have been checked against the books. */
+export async function readTaxed(agent: Agent): Promise<string[]> {
+  let text = "";
+  for await (const line of agent.exportBets()) text += line;
+  const rows: Record<string, string>[] = parse(text, { columns: true });
+  const total = (of: typeof rows, column: string) =>
+    of.reduce((sum, row) => sum + xdai(row[column]), 0n);
+  const earned = rows.filter(({ type }) => type === "claim" || type === "income");
+  const { books, netWorth } = await agent.status();
+  expect(total(earned, "proceeds") - total(earned, "cost")).toBe(books.income);
+  expect(total(rows, "gas")).toBe(books.gas);
+  expect(total(rows, "gain")).toBe(netWorth - books.deposits);
+  return earned
+    .filter(({ cost, proceeds }) => cost !== "0" || proceeds !== "0")
+    .map(({ type, cost, proceeds }) => `${type} ${cost} ${proceeds}`);
 }
