@@ -3,8 +3,6 @@ import { contracts, PROPAGATION_MS } from "../chain/gnosis.js";
 import type { Head } from "../chain/rpc.js";
 import { readSnapshot, worth } from "../chain/snapshot.js";
 import { describeError, TransientError } from "../errors.js";
-import { book, type Entry } from "../ledger/ledger.js";
-import { withCosts } from "../ledger/trades.js";
 import type { MarketClient } from "../markets/client.js";
 import {
   fillInMarket,
@@ -14,15 +12,14 @@ import {
   readInBlock,
   savePaperPool,
 } from "../markets/venue.js";
-import { getMarket, type Market } from "../store/catalogue.js";
+import { getMarket } from "../store/catalogue.js";
 import { min, ONE } from "../utils/amounts.js";
 import type { WalletDeps } from "../wallet/deps.js";
 import { typicalGas } from "../wallet/fees.js";
 import { type PaperFiller, type PaperOrder, refuseOnPaper } from "../wallet/paper.js";
 import type { TransactionStep } from "../wallet/steps.js";
-import { buildEntry } from "../wallet/transactions/buildEntry.js";
-import { closeNonce, signAndJournal } from "../wallet/transactions/journal.js";
-import { accountOf } from "../wallet/transactions/readReceipt.js";
+import { signAndJournal } from "../wallet/transactions/journal.js";
+import { bookReceipt } from "../wallet/transactions/readReceipt.js";
 import type { Transfers } from "../wallet/transactions/readTransfers.js";
 import type { Settlement } from "../wallet/transactions/settle.js";
 
@@ -48,7 +45,7 @@ export function createPaperFiller(client: MarketClient): PaperFiller {
       const settlements: Settlement[] = [];
       for (const order of orders) {
         const fill = fillStep(order.step, { sdaiRate, inMarket });
-        settlements.push(await record({ ...deps, store }, { ...order, fill, head, market }));
+        settlements.push(await record({ ...deps, store }, { ...order, fill, head }));
         // Also after a failure, so that the next quote has what others did in between.
         const pool = fill?.pool ?? inMarket?.states.at(-1);
         if (inMarket && pool)
@@ -134,34 +131,17 @@ function fillStep(step: TransactionStep, { sdaiRate, inMarket }: ChainState): Fi
   }
 }
 
-/** Writes the journal's row and the ledger's entry, as a receipt would. */
+/** Signs the order, and books the receipt that it would have had. */
 async function record(
   deps: WalletDeps,
-  options: PaperOrder & { fill: Fill | undefined; head: Head; market: Market | undefined },
+  { step, fill, head, ...signing }: PaperOrder & { fill: Fill | undefined; head: Head },
 ): Promise<Settlement> {
-  const { step, transaction, notes, fill, head, market } = options;
-  const { to, nonce, value, maxFeePerGas, maxPriorityFeePerGas } = transaction;
-  const { store } = deps;
-  const attempt = await signAndJournal(deps, { transaction, notes });
+  const { maxFeePerGas, maxPriorityFeePerGas } = signing.transaction;
+  const attempt = await signAndJournal(deps, signing);
   const gas = typicalGas(step.type) * min(maxFeePerGas, head.baseFee + maxPriorityFeePerGas);
   const status = fill ? "confirmed" : "reverted";
-  await closeNonce(store, {
-    nonce,
-    mined: { id: attempt.id, status, minedAt: head.time, gas: `${gas}` },
-  });
-
-  const place = { hash: attempt.hash, block: head.number, blockHash: head.hash, at: head.time };
-  const built = buildEntry(
-    { ...(fill ?? NO_TRANSFERS), ...place, gas, sent: { to, nonce, value: fill ? value : 0n } },
-    {
-      account: accountOf(attempt),
-      self: store.address,
-      sdaiRate: BigInt(attempt.sdaiRate),
-      inSafe: undefined,
-      market,
-    },
-  );
-  const entries = await withCosts(store, { ...built, market: attempt.market });
-  for (const entry of entries) await book(store, entry);
-  return { attempt, status, entry: entries.at(-1) as Entry };
+  const block = { blockNumber: BigInt(head.number), blockHash: head.hash, logs: [] };
+  const receipt = { ...block, status: fill ? ("success" as const) : ("reverted" as const) };
+  const mined = { attempt, receipt, gas, at: head.time, transfers: fill };
+  return { attempt, status, entry: await bookReceipt(deps.store, { ...mined, status }) };
 }

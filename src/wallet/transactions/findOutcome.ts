@@ -22,7 +22,9 @@ import { type Attempt, transactionOf } from "./journal.js";
 
 export type Mined = {
   attempt: Attempt;
-  receipt: TransactionReceipt;
+  receipt: Pick<TransactionReceipt, "status" | "logs" | "blockNumber" | "blockHash">;
+  /** What it cost, in wei. */
+  gas: bigint;
   /** Its block's time. */
   at: number;
   /** The native xDAI that it paid the wallet, where its simulation paid some. */
@@ -47,14 +49,14 @@ export async function findMined(
     const isPruned = !block && (await rpc.getHead()).number - Number(receipt.blockNumber) > MAX_LAG;
     if (!isPruned && block?.hash !== receipt.blockHash) continue;
     const at = block ? Number(block.timestamp) : attempt.signedAt;
-    if (!attempt.paidOut || attempt.step === "cancel" || receipt.status !== "success")
-      return { attempt, receipt, at };
+    const mined = { attempt, receipt, at, gas: receipt.gasUsed * receipt.effectiveGasPrice };
+    if (!attempt.paidOut || attempt.step === "cancel" || receipt.status !== "success") return mined;
     const call = {
       receipt,
       value: transactionOf(attempt).value,
       simulated: BigInt(attempt.paidOut),
     };
-    return { attempt, receipt, at, paidOut: await measurePaidOut(rpc, call) };
+    return { ...mined, paidOut: await measurePaidOut(rpc, call) };
   }
   if (failures.length > 0) throw failures[0];
   return undefined;

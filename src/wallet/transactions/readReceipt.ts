@@ -1,6 +1,6 @@
-import { isAddressEqual, type TransactionReceipt } from "viem";
+import { isAddressEqual } from "viem";
 import { getHeldToken } from "../../ledger/holdings.js";
-import type { Entry } from "../../ledger/ledger.js";
+import { book, type Entry } from "../../ledger/ledger.js";
 import { withCosts } from "../../ledger/trades.js";
 import { getMarket } from "../../store/catalogue.js";
 import type { Store } from "../../store/store.js";
@@ -8,16 +8,13 @@ import { readTag, withTag } from "../claimTag.js";
 import { STEPS } from "../steps.js";
 import { buildEntry } from "./buildEntry.js";
 import type { Mined } from "./findOutcome.js";
-import { type Attempt, transactionOf } from "./journal.js";
-import { netTransfer, readTransfers } from "./readTransfers.js";
+import { type Attempt, closeNonce, transactionOf } from "./journal.js";
+import { netTransfer, readTransfers, type Transfers } from "./readTransfers.js";
 
 const SAFE_STEPS: readonly Attempt["step"][] = ["draw", "saveInSafe", "moveToSafe"];
 
 /** A good receipt is not enough: the transaction must also have logged what it was sent to do. */
-export function didItsJob(
-  { eventAddress, eventTopic }: Attempt,
-  receipt: TransactionReceipt,
-): boolean {
+export function didItsJob({ attempt: { eventAddress, eventTopic }, receipt }: Mined): boolean {
   if (receipt.status !== "success") return false;
   return (
     !eventAddress ||
@@ -27,21 +24,34 @@ export function didItsJob(
   );
 }
 
+/** On paper there are no logs, and `transfers` stands for them. */
+type Landed = Mined & { transfers?: Transfers | undefined };
+
+/** Ends a nonce in the journal and the ledger. Returns the transaction's own entry. */
+export async function bookReceipt(
+  store: Store,
+  { status, ...mined }: Landed & { status: "confirmed" | "reverted" },
+): Promise<Entry> {
+  const { id, nonce } = mined.attempt;
+  const entries = await readReceipt(store, mined);
+  await closeNonce(store, { nonce, mined: { id, status, minedAt: mined.at, gas: `${mined.gas}` } });
+  for (const entry of entries) await book(store, entry);
+  return entries.at(-1) as Entry;
+}
+
 /** The entries for one of our transactions, its own last, from what its logs say and not from what we meant. */
 export async function readReceipt(
   store: Store,
-  { attempt, receipt, at, paidOut }: Mined,
+  { attempt, receipt, transfers, ...mined }: Landed,
 ): Promise<Entry[]> {
   const self = store.address;
   const { to, value, nonce, data } = transactionOf(attempt);
   const transaction = {
-    ...readTransfers(receipt.logs, self),
+    ...mined,
+    ...(transfers ?? readTransfers(receipt.logs, self)),
     hash: attempt.hash,
     block: Number(receipt.blockNumber),
     blockHash: receipt.blockHash,
-    at,
-    gas: receipt.gasUsed * receipt.effectiveGasPrice,
-    paidOut,
     sent: { to, nonce, value: receipt.status === "success" ? value : 0n },
   };
   const { shares, elsewhere, other } = transaction;
@@ -63,7 +73,7 @@ export async function readReceipt(
   return withCosts(store, withTag(moved, readTag(data)));
 }
 
-export function accountOf({ step, purpose }: Attempt): Entry["account"] {
+function accountOf({ step, purpose }: Attempt): Entry["account"] {
   if (step === "cancel") return "transfer";
   return step === "send" && purpose === "bill" ? "bill" : STEPS[step].account;
 }

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { findRpcReply, type Head } from "../../chain/rpc.js";
 import { isRefusal } from "../../chain/rpcFault.js";
 import { BusyError, describeError, UnknownOutcomeError } from "../../errors.js";
-import { book, type Entry } from "../../ledger/ledger.js";
+import type { Entry } from "../../ledger/ledger.js";
 import { clearAlert } from "../../store/alerts.js";
 import { getMarket } from "../../store/catalogue.js";
 import { max, min } from "../../utils/amounts.js";
@@ -20,7 +20,7 @@ import {
   signCancellation,
   transactionOf,
 } from "./journal.js";
-import { didItsJob, readReceipt } from "./readReceipt.js";
+import { bookReceipt, didItsJob, readReceipt } from "./readReceipt.js";
 
 /** How a nonce ended. */
 export type Settlement = { attempt: Attempt } & (
@@ -176,10 +176,9 @@ export async function settle(
 }
 
 /** A send, or a call that ends its payment and so has the fingerprint, is reported from its receipt alone. */
-function isPaid({ attempt, receipt }: Mined): boolean {
-  const isLast =
-    attempt.step === "send" || (attempt.step === "call" && attempt.fingerprint !== null);
-  return isLast && didItsJob(attempt, receipt);
+function isPaid(mined: Mined): boolean {
+  const { step, fingerprint } = mined.attempt;
+  return (step === "send" || (step === "call" && fingerprint !== null)) && didItsJob(mined);
 }
 
 /** Returns what went wrong, if anything did. A failure here does not mean that it was not sent. */
@@ -247,7 +246,7 @@ async function record(
   return store.transaction(async (store) => {
     await lease.assertHeld(store);
     await clearAlert(store, STUCK);
-    const isDone = outcome !== "other" && didItsJob(outcome.attempt, outcome.receipt);
+    const isDone = outcome !== "other" && didItsJob(outcome);
     if (first.step === "buy" && first.market && !(isDone && outcome.attempt.step === "buy")) {
       const { collateral: token, address: spender } = await getMarket(store, first.market);
       await noteApprovals(store, [{ token, spender }]);
@@ -256,15 +255,9 @@ async function record(
       await closeNonce(store, { nonce: first.nonce });
       return { attempt: first, status: "replaced" };
     }
-    const { attempt, at } = outcome;
+    const { attempt } = outcome;
     const status = isDone ? "confirmed" : "reverted";
-    const entries = await readReceipt(store, outcome);
-    const entry = entries.at(-1) as Entry;
-    await closeNonce(store, {
-      nonce: first.nonce,
-      mined: { id: attempt.id, status, minedAt: at, gas: `${entry.gas}` },
-    });
-    for (const it of entries) await book(store, it);
+    const entry = await bookReceipt(store, { ...outcome, status });
     return attempt.step === "cancel"
       ? { attempt: first, status: "cancelled", entry }
       : { attempt, status, entry };
