@@ -7,7 +7,6 @@ import type { Runtime } from "../../runtime.js";
 import { callContracts } from "../../wallet/callContract.js";
 import { listAllowed } from "../../wallet/guard/destinations.js";
 import { readOwnSnapshot } from "../../wallet/ownSnapshot.js";
-import { send } from "../../wallet/send.js";
 import { lock } from "../holdings/claims.js";
 import { acquire, encodeCall, hashesOf, toCallDeps, unwind } from "../holdings/exchange.js";
 import type { Session } from "../session/session.js";
@@ -39,9 +38,16 @@ export function createWalletContext(
       return { xdai, wxdai, savings: worth(sdai + (safe?.sdai ?? 0n), sdaiRate) };
     },
     send: ({ to, amount }) =>
-      spending(({ wallet }) => {
+      spending(async ({ wallet }) => {
         charge({ spent: amount });
-        return send(wallet, { caller, to: getAddress(to), amount });
+        const step = { type: "send", to: getAddress(to), amount } as const;
+        const fingerprint = `send ${step.to} ${amount}`;
+        const entries = await wallet.pay(caller, () => ({
+          purpose: "send",
+          steps: [step],
+          fingerprint,
+        }));
+        return { hash: entries.at(-1)?.hash as Hash };
       }),
     writeContract: (call) =>
       writing(async (session) => {

@@ -15,7 +15,7 @@ import { DAY } from "../../utils/time.js";
 import { getBilledToday, planBill } from "../../wallet/bills.js";
 import { getFloat } from "../../wallet/float.js";
 import type { Caller, Payment } from "../../wallet/payment.js";
-import { planRefill, refill } from "../../wallet/refill.js";
+import { planRefill } from "../../wallet/refill.js";
 import { describeLimit, isLimitSpent } from "../../wallet/safe.js";
 import { planSaving } from "../../wallet/savings.js";
 import { isDebtInDoubt } from "../../wallet/transactions/gap.js";
@@ -135,7 +135,9 @@ export async function topUpGas(
 ): Promise<ChoreFailure | undefined> {
   try {
     const options = { limits: session.settings, ifLow, float: await getFloat(session.store) };
-    const entry = (await refill(session.wallet, { ...options, caller: session.upkeep })).at(-1);
+    const entry = (await session.wallet.pay(session.upkeep, (it) => planRefill(it, options))).at(
+      -1,
+    );
     if (!entry) return undefined;
     const source = entry.sdai === 0n ? "wxDAI" : "savings";
     const text = `Turned ${showXdai(entry.xdai + entry.gas)} of ${source} into xDAI.`;
