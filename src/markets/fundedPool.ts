@@ -5,7 +5,7 @@ import { defineState } from "../store/state.js";
 import type { Store } from "../store/store.js";
 import { max, min, ONE } from "../utils/amounts.js";
 import type { MarketClient } from "./client.js";
-import { scanMoves } from "./omen/pricePath.js";
+import { movePool, scanMoves } from "./omen/pricePath.js";
 import type { LiveMarket } from "./omen/readMarkets.js";
 import { liquidityOf, type Pool } from "./pool.js";
 
@@ -24,10 +24,10 @@ export async function withFundedPools(
   client: MarketClient,
   { markets, block }: { markets: readonly LiveMarket[]; block: number },
 ): Promise<FundedMarket[]> {
-  const seen = (markets.length > 0 && (await lastSeen.get(client.store))) || {};
+  const seen = markets.length > 0 ? await lastSeen.get(client.store) : undefined;
   const funded: FundedMarket[] = [];
   for (const market of markets) {
-    const last = seen[market.address];
+    const last = seen?.[market.address];
     const found = await findFundedPool(client, { market, last, block }).catch((error) => {
       client.signal?.throwIfAborted();
       client.notice(
@@ -69,12 +69,14 @@ async function findFundedPool(
   if (isDrained) {
     const from = last ? last.block + 1 : market.block;
     const moves = await scanMoves(client, { markets: [market.address], from, to: block });
-    let pool = market.pool;
+    let pool: Pool | undefined = market.pool;
     for (const { changes } of moves.reverse()) {
-      const [yes = 0n, no = 0n] = [changes[market.yesIndex], changes[1 - market.yesIndex]];
-      pool = { ...pool, yes: pool.yes - yes, no: pool.no - no };
-      // A node has left logs out.
-      if (pool.yes < 0n || pool.no < 0n) return undefined;
+      pool = movePool(
+        pool,
+        changes.map((it) => -it),
+        market,
+      );
+      if (!pool) return undefined;
       pools.push(pool);
     }
   }

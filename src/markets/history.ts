@@ -6,8 +6,8 @@ import { lens } from "../chain/lens.js";
 import type { Head } from "../chain/rpc.js";
 import { describeError } from "../errors.js";
 import { listUnrecorded } from "../store/catalogue.js";
-import type { Store } from "../store/store.js";
 import { ONE } from "../utils/amounts.js";
+import { groupBy } from "../utils/groupBy.js";
 import { inChunks } from "../utils/inChunks.js";
 import { DAY } from "../utils/time.js";
 import { getStride } from "../wallet/scanLogs.js";
@@ -65,30 +65,20 @@ export async function fillHistory(client: MarketClient, options: FillOptions): P
   const answers = () => attempt(recordAnswers(client, { since, asked }).then(() => true));
 
   // What is known already shares discovery's round trip, which is all there is with nothing new.
+  const onFound = (share: number) => onProgress?.({ stage: "markets", share });
   const [isFound, , isAnswered] = await Promise.all([
-    attempt(
-      followLogs(client, head, {
-        days,
-        seconds: seconds / 2,
-        onProgress: (share) => onProgress?.({ stage: "markets", share }),
-      }),
-    ),
+    attempt(followLogs(client, head, { days, seconds: seconds / 2, onProgress: onFound })),
     prices(began),
     answers(),
   ]);
   if (client.signal?.aborted) return false;
-  const isEnrolled = await attempt(enrolMarkets(client, { since }).then(() => true));
-  const results = [
-    isFound,
-    isAnswered,
-    isEnrolled,
-    await prices(began + seconds * 1000),
-    await answers(),
-  ];
+  const isEnrolled = await attempt(enrolMarkets(client, since).then(() => true));
+  const isPriced = await prices(began + seconds * 1000);
+  const isAnsweredSince = await answers();
   if (client.signal?.aborted) return false;
   for (const reason of trouble)
     client.notice(`The history of markets could not be read (${reason}).`);
-  return results.every(Boolean);
+  return isFound && isAnswered && isEnrolled && isPriced && isAnsweredSince;
 }
 
 /** A path can only be read forwards, so markets are taken in cohorts, the newest cohort first. */
@@ -139,10 +129,7 @@ async function followPrices(
   return true;
 }
 
-async function enrolMarkets(
-  { rpc, store }: MarketClient,
-  { since }: { since: number },
-): Promise<void> {
+async function enrolMarkets({ rpc, store }: MarketClient, since: number): Promise<void> {
   const markets = await listUnrecorded(store, { since });
   // An RPC may have no old state, so today's rate stands in for that at creation.
   const [, sdaiRate] = markets.some(({ collateral }) => collateral === contracts.sdai)
@@ -173,16 +160,16 @@ async function readStep(
     scanMoves(client, { markets: markets.map(({ market }) => market), from, to }),
     readSettled(),
   ]);
-  const byMarket = new Map<Address, PoolMove[]>(markets.map(({ market }) => [market, []]));
-  for (const move of moves) byMarket.get(move.market)?.push(move);
-  const step = { settled, settledAt, now: to === head.number ? head.time : undefined };
+  const byMarket = groupBy(moves, ({ market }) => market);
+  const now = to === head.number ? head.time : undefined;
+  const step = { settled, settledAt, now, owner: client.store.address };
 
   return client.store.transaction(async (store) => {
     const left: FollowedMarket[] = [];
     const unchanged: Address[] = [];
     for (const before of markets) {
       const { market } = before;
-      const after = advance(before, { ...step, store, moves: byMarket.get(market) ?? [] });
+      const after = advance(before, { ...step, moves: byMarket.get(market) ?? [] });
       const { readTo } = after;
       if (readTo !== null) left.push({ ...before, ...after, readTo });
       const isSame = (["stage", "path", "settledPath"] as const).every(
@@ -201,7 +188,7 @@ async function readStep(
 function advance(
   market: FollowedMarket,
   step: {
-    store: Pick<Store, "address">;
+    owner: Address;
     moves: readonly PoolMove[];
     settled: number;
     settledAt: number | undefined;
@@ -209,18 +196,13 @@ function advance(
     now: number | undefined;
   },
 ) {
-  const { settled, settledAt = 0, now } = step;
+  const { owner, settled, settledAt = 0, now } = step;
   const moves = step.moves.filter(({ block }) => block > market.readTo);
-  const extend = (path: PricePath, moves: PoolMove[]) =>
-    extendPath(path, { moves, market, owner: step.store.address });
-  const kept = extend(
-    JSON.parse(market.settledPath ?? market.path),
-    moves.filter(({ block }) => block <= settled),
-  );
-  const latest = extend(
-    kept,
-    moves.filter(({ block }) => block > settled),
-  );
+  const lasting = moves.filter(({ block }) => block <= settled);
+  const recent = moves.filter(({ block }) => block > settled);
+  const before: PricePath = JSON.parse(market.settledPath ?? market.path);
+  const kept = extendPath(before, lasting, { ...market, owner });
+  const latest = extendPath(kept, recent, { ...market, owner });
   const [path, settledPath] = [JSON.stringify(latest), JSON.stringify(kept)];
 
   const isOver = settledAt >= market.closesAt;

@@ -3,6 +3,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { contracts } from "../../src/chain/gnosis.js";
 import { parseSettings } from "../../src/index.js";
 import { fillHistory, getHistoryVersion, listHistory } from "../../src/markets/history.js";
+import { replayPool } from "../../src/markets/omen/pricePath.js";
 import { readMarket } from "../../src/markets/omen/readMarkets.js";
 import { type PastMarket, priceAt } from "../../src/markets/pastMarket.js";
 import { priceOf } from "../../src/markets/pool.js";
@@ -198,4 +199,22 @@ test("a market whose trades have been pruned is left out, and holds up no other"
   await fill();
   expect(await list()).toMatchObject([{ address }]);
   expect(notices).toEqual([expect.stringMatching(/pruned the trades of 1 /)]);
+});
+
+test("a pool whose funding the RPC has left out is given no price", async () => {
+  const made = await openMarket(chain);
+  const history = await openHistory();
+  await history.fill();
+  await chain.trade(made, yes);
+  const block = Number(await chain.client.getBlockNumber());
+  const market = await getMarket(history.store, made.address);
+  const replay = () => replayPool(history, { market, last: undefined, block, until: Infinity });
+  expect(priceOf(await replay(), "yes")).toBe(await history.priceNow(made.address));
+
+  const logs = await chain.client.request({
+    method: "eth_getLogs",
+    params: [{ address: made.address, fromBlock: "latest" }],
+  });
+  history.proxy.tamper = ({ method }) => (method === "eth_getLogs" ? { result: logs } : undefined);
+  await expect(replay()).rejects.toThrow("left out");
 });

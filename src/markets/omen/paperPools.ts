@@ -12,25 +12,26 @@ import type { LiveMarket } from "./readMarkets.js";
  */
 export type PaperPool = { real: Pool; paper: Pool[] };
 
+export type PaperPoolAt = PaperPool & { block: number };
+
 /** As of the block of the agent's last order in each market. */
-const traded =
-  defineState<Record<Address, PaperPool & { block: number; closesAt: number }>>("paperPools");
+const traded = defineState<Record<Address, PaperPoolAt & { closesAt: number }>>("paperPools", {});
 
 export async function findPaperPool(
   store: Store,
   market: Address,
-): Promise<(PaperPool & { block: number }) | undefined> {
-  return (await traded.get(store))?.[market];
+): Promise<PaperPoolAt | undefined> {
+  return (await traded.get(store))[market];
 }
 
 /** Also forgets the pools of markets that have closed and been settled. */
 export async function savePaperPool(
   store: Store,
   { address, closesAt, now }: LiveMarket,
-  { real, paper, block }: PaperPool & { block: number },
+  { real, paper, block }: PaperPoolAt,
 ): Promise<void> {
   const held = new Set<string>((await listOpenPositions(store)).map(({ market }) => market));
-  const kept = Object.entries((await traded.get(store)) ?? {}).filter(
+  const kept = Object.entries(await traded.get(store)).filter(
     ([market, it]) => it.closesAt > now || held.has(market),
   );
   const byPrice = paper.toSorted((a, b) => priceOf(a, "yes") - priceOf(b, "yes"));
@@ -48,7 +49,7 @@ export async function withPaperTrades(
   const positions = new Map((await listOpenPositions(store)).map((it) => [it.market, it]));
   return markets.map((market) => {
     const { yes, no } = toHolding(positions.get(market.address));
-    const saved = pools?.[market.address];
+    const saved = pools[market.address];
     // Its shares are worth least in the pool that it has moved least.
     const moved = (pool: Pool) => Math.abs(priceOf(pool, "yes") - priceOf(market.pool, "yes"));
     const [pool = market.pool] = saved

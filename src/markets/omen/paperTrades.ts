@@ -10,9 +10,10 @@ import {
   follow,
   isSamePool,
   type PaperPool,
+  type PaperPoolAt,
   withPaperTrades,
 } from "./paperPools.js";
-import { scanMoves } from "./pricePath.js";
+import { movePool, scanMoves } from "./pricePath.js";
 import { type LiveMarket, readRealMarkets } from "./readMarkets.js";
 
 const MARKET_STEPS = ["buy", "sell", "resolve", "redeem", "merge"] as const;
@@ -54,11 +55,7 @@ export async function readInBlock(
 /** The pool at `from` and after each move. `undefined` if the RPC has no logs that lead to `to`. */
 async function replay(
   client: MarketClient,
-  options: {
-    market: Market;
-    from: PaperPool & { block: number };
-    to: { real: Pool; block: number };
-  },
+  options: { market: Market; from: PaperPoolAt; to: Omit<PaperPoolAt, "paper"> },
 ): Promise<PoolState[] | undefined> {
   const { market, from, to } = options;
   const states: PoolState[] = [from];
@@ -66,9 +63,8 @@ async function replay(
   const range = { markets: [market.address], from: from.block + 1, to: to.block };
   let last: PaperPool = from;
   for (const { changes, outcomeIndex } of await scanMoves(client, range).catch(() => [])) {
-    const [yes = 0n, no = 0n] = market.yesIndex === 0 ? changes : changes.toReversed();
-    const real = { ...last.real, yes: last.real.yes + yes, no: last.real.no + no };
-    if (real.yes < 0n || real.no < 0n) return undefined;
+    const real = movePool(last.real, changes, market);
+    if (!real) return undefined;
     const paidInto = outcomeIndex === undefined ? undefined : outcomeAt(market, 1 - outcomeIndex);
     last = follow(last, real, paidInto);
     states.push({ ...last, paidInto });

@@ -1,4 +1,5 @@
 import { type Address, BlockNotFoundError, getAddress, type Log, parseAbi } from "viem";
+import { TransientError } from "../../errors.js";
 import type { Market } from "../../store/catalogue.js";
 import { inChunks } from "../../utils/inChunks.js";
 import { scanLogs } from "../../wallet/scanLogs.js";
@@ -67,6 +68,17 @@ export async function scanMoves(
   });
 }
 
+/** `pool` with `changes`. `undefined` if a reserve would be overdrawn: a node has left logs out. */
+export function movePool(
+  pool: Pool,
+  changes: readonly bigint[],
+  { yesIndex }: Pick<Market, "yesIndex">,
+): Pool | undefined {
+  const yes = pool.yes + (changes[yesIndex] ?? 0n);
+  const no = pool.no + (changes[1 - yesIndex] ?? 0n);
+  return yes < 0n || no < 0n ? undefined : { ...pool, yes, no };
+}
+
 export type PoolAtBlock = { pool: Pool; block: number };
 
 /** The pool as it last stood with liquidity in it, up to `block` and before the chain time `until`. */
@@ -80,8 +92,9 @@ export async function replayPool(
   let funded = pool;
   for (const move of await scanMoves(client, { markets: [market.address], from, to: block })) {
     if (move.time >= until) break;
-    const [yes = 0n, no = 0n] = market.yesIndex === 0 ? move.changes : move.changes.toReversed();
-    pool = { ...pool, yes: pool.yes + yes, no: pool.no + no };
+    const moved = movePool(pool, move.changes, market);
+    if (!moved) throw new TransientError(`The RPC has left out logs of ${market.handle}.`);
+    pool = moved;
     if (!isEmpty(pool)) funded = pool;
   }
   return funded;
@@ -93,31 +106,25 @@ function readChanges(
   if (log.eventName === "FPMMFundingAdded") return { changes: log.args.amountsAdded };
   if (log.eventName === "FPMMFundingRemoved")
     return { changes: log.args.amountsRemoved.map((amount) => -amount) };
-  const [trader, both, one] =
-    log.eventName === "FPMMBuy"
-      ? [
-          log.args.buyer,
-          log.args.investmentAmount - log.args.feeAmount,
-          -log.args.outcomeTokensBought,
-        ]
-      : [log.args.seller, -log.args.returnAmount - log.args.feeAmount, log.args.outcomeTokensSold];
-  const changes = [0n, 1n].map((index) => (index === log.args.outcomeIndex ? both + one : both));
-  return { trader, changes, outcomeIndex: Number(log.args.outcomeIndex) };
+  const { outcomeIndex, feeAmount } = log.args;
+  // Collateral is split into shares of both outcomes, or merged from them. The trader gets or gives one.
+  const trade = (trader: Address, both: bigint, one: bigint) => ({
+    trader,
+    outcomeIndex: Number(outcomeIndex),
+    changes: [0n, 1n].map((index) => (index === outcomeIndex ? both + one : both)),
+  });
+  return log.eventName === "FPMMBuy"
+    ? trade(log.args.buyer, log.args.investmentAmount - feeAmount, -log.args.outcomeTokensBought)
+    : trade(log.args.seller, -log.args.returnAmount - feeAmount, log.args.outcomeTokensSold);
 }
 
 /** `path` after `moves`, up to the market's close or to the first trade of the wallet `owner`. */
 export function extendPath(
   path: PricePath,
-  {
-    moves,
-    owner,
-    market: { createdAt, closesAt, yesIndex },
-  }: {
-    moves: readonly PoolMove[];
-    owner: Address;
-    market: Pick<Market, "closesAt" | "yesIndex"> & { createdAt: number };
-  },
+  moves: readonly PoolMove[],
+  market: Pick<Market, "closesAt" | "yesIndex"> & { createdAt: number; owner: Address },
 ): PricePath {
+  const { createdAt, closesAt, yesIndex, owner } = market;
   const next = { ...path, prices: [...path.prices] };
   for (const { time, changes, trader } of moves) {
     const last = next.prices.at(-1);
