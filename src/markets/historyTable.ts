@@ -1,6 +1,6 @@
 import type { Address, Hash } from "viem";
 import type { Tables } from "../store/schema.js";
-import type { Store } from "../store/store.js";
+import { type Store, selectRows } from "../store/store.js";
 import { ONE } from "../utils/amounts.js";
 import { inChunks } from "../utils/inChunks.js";
 import { type PricePath, UNOPENED } from "./omen/pricePath.js";
@@ -13,20 +13,13 @@ export const STAGES = { unread: 0, open: 1, closed: 2, final: 3 } as const;
 type PastRow = Tables["pastMarkets"];
 
 /** A market whose price path is still being read. */
-export type FollowedMarket = Pick<PastRow, "market" | "stage" | "path" | "settledPath"> & {
-  readTo: number;
-  createdAt: number;
-  closesAt: number;
-  yesIndex: number;
-};
+export type FollowedMarket = Pick<PastRow, "market" | "stage" | "path" | "settledPath"> &
+  Record<"readTo" | "createdAt" | "closesAt" | "yesIndex", number>;
 
-function selectPast({ db, agent }: Store) {
-  return db
-    .selectFrom("pastMarkets")
-    .innerJoin("markets", (join) =>
-      join.onRef("markets.agent", "=", "pastMarkets.agent").onRef("address", "=", "market"),
-    )
-    .where("pastMarkets.agent", "=", agent);
+function selectPast(store: Store) {
+  return selectRows(store, "pastMarkets").innerJoin("markets", (join) =>
+    join.onRef("markets.agent", "=", "pastMarkets.agent").onRef("address", "=", "market"),
+  );
 }
 
 /**
@@ -81,11 +74,9 @@ export async function findLatestFinals(
 }
 
 /** Changes whenever a market enters the history, closes or becomes final. */
-export async function getHistoryVersion({ db, agent }: Store): Promise<number> {
-  const { version } = await db
-    .selectFrom("pastMarkets")
+export async function getHistoryVersion(store: Store): Promise<number> {
+  const { version } = await selectRows(store, "pastMarkets")
     .select(({ fn }) => fn.sum("stage").as("version"))
-    .where("agent", "=", agent)
     .executeTakeFirstOrThrow();
   return Number(version ?? 0);
 }
@@ -114,16 +105,8 @@ export async function addPastMarkets(
 /** Those that have been read furthest first. */
 export function listFollowed(store: Store): Promise<FollowedMarket[]> {
   return selectPast(store)
-    .select([
-      "market",
-      "stage",
-      "path",
-      "settledPath",
-      "readTo",
-      "createdAt",
-      "closesAt",
-      "yesIndex",
-    ])
+    .select(["market", "stage", "path", "settledPath", "readTo"])
+    .select(["createdAt", "closesAt", "yesIndex"])
     .where("readTo", "is not", null)
     .orderBy("readTo", "desc")
     .$narrowType<{ readTo: number; createdAt: number }>()

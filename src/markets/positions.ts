@@ -20,6 +20,7 @@ import { blankEntry } from "../wallet/transactions/audit.js";
 import type { MarketClient, MarketRules } from "./client.js";
 import { type FundedMarket, withFundedPools } from "./fundedPool.js";
 import { type LiveMarket, readMarkets } from "./omen/readMarkets.js";
+import { planClaim } from "./omen/trade.js";
 import { isEmpty, quoteSell } from "./pool.js";
 import { toView, whyNotSell } from "./vet.js";
 
@@ -87,14 +88,9 @@ export function isHeld({ market, holding }: HeldMarket, prices: GasPrices): bool
 
 /** Whether the shares in the wallet, bought or given, could pay more than claiming them costs. */
 export function mayRepayGas(market: LiveMarket, prices: GasPrices): boolean {
-  const { held, isFinal, isResolved, answer, rate } = market;
+  const { held, isFinal, rate } = market;
   const most = isFinal ? payoutOf(market, "yes") + payoutOf(market, "no") : max(held.yes, held.no);
-  const steps =
-    answer === "void"
-      ? (["merge"] as const)
-      : isResolved
-        ? (["redeem"] as const)
-        : (["resolve", "redeem"] as const);
+  const steps = planClaim(market).map(({ type }) => type);
   return worth(most, rate) > prices.likely(steps);
 }
 
@@ -112,12 +108,8 @@ export function auditShares(
   for (const outcome of OUTCOMES) {
     const change = market.held[outcome] - holding[outcome];
     if (change >= -DUST) continue;
-    const gone = {
-      ...blankEntry(snapshot, "unexplained"),
-      market: market.address,
-      [outcome]: change,
-    };
-    const entry = withoutTrade(gone, holding);
+    const blank = blankEntry(snapshot, "unexplained");
+    const entry = withoutTrade({ ...blank, market: market.address, [outcome]: change }, holding);
     entries.push(entry);
     holding = addHolding(holding, entry);
   }

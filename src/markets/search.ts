@@ -16,10 +16,7 @@ export async function searchMarkets(
   { query = "", head }: { query?: string | undefined; head?: Head | undefined } = {},
 ): Promise<LiveMarket[]> {
   const now = head ?? (await client.rpc.getHead());
-  const failure = await discoverMarkets(client, now).then(
-    () => undefined,
-    (error: unknown) => error,
-  );
+  const failure: unknown = await discoverMarkets(client, now).catch((error) => error);
   const open = await listOpenMarkets(client.store, { now: now.time });
   // With nothing known, a failed search must not read as "there are no markets".
   if (failure && open.length === 0) throw failure;

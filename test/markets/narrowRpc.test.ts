@@ -129,9 +129,9 @@ test.for(["query returned more than 300 results", "request timed out"])(
 test("measures the range and the backlog, and tries a wider range again later", async () => {
   const { wake } = await serveLongChain({ span: 10 });
   const measure = await measureDiscovery(...(await wake()));
-  expect(measure).toMatchObject({ span: 10, wakings: 1 });
+  expect(measure).toMatchObject({ span: 10 });
   expect(measure.unreadBlocks).toBeGreaterThanOrEqual(DAY_BLOCKS);
-  expect(measure.seconds).toBeGreaterThan(0);
+  expect(measure.blocksPerWaking).toBeGreaterThanOrEqual(measure.unreadBlocks);
 
   const [client] = await wake();
   expect(await getSpan(client)).toBe(10);

@@ -7,7 +7,7 @@ import { inChunks } from "../../utils/inChunks.js";
 import { DAY, HOUR } from "../../utils/time.js";
 import { TEMPLATE_ID } from "../../wallet/steps.js";
 import type { MarketClient } from "../client.js";
-import { findQuestions, type Origin, type RealitioQuestion } from "./findQuestions.js";
+import { findQuestions, type Origin } from "./findQuestions.js";
 import { type Creation, readTimes } from "./logs.js";
 import { getConditionId, getContentHash, MAX_TITLE_LENGTH, parseQuestion } from "./question.js";
 
@@ -26,11 +26,9 @@ export async function admitMarkets(
       collateral: it.collateralToken,
       conditionId: it.conditionIds[0] ?? zeroHash,
     }));
+    const plausible = chunk.filter((it) => !findFlaw(it, {}));
     const [origins, times, [ids, held]] = await Promise.all([
-      findQuestions(
-        client,
-        chunk.filter((it) => !findFlaw(it, {})),
-      ),
+      findQuestions(client, plausible),
       readTimes(rpc, chunk),
       rpc.client.readContract({
         ...lens,
@@ -46,7 +44,8 @@ export async function admitMarkets(
         // Logs that an RPC left out prove nothing, so such a market may still be admitted later.
         if (!flaw && !question) continue;
         const isSound = await addMarket(store, {
-          ...describe(creation, { question: flaw ? undefined : question, ids: ids[index], flaw }),
+          ...describe(creation, { question: flaw ? undefined : question, ids: ids[index] }),
+          flaw: flaw ?? null,
           createdAt: times.get(creation.block) ?? null,
         });
         if (isSound && held[index])
@@ -85,16 +84,8 @@ export function findFlaw(creation: Creation, { questionId, question }: Origin): 
 
 function describe(
   { address, block, creator, collateralToken, conditionIds, fee }: Creation,
-  {
-    question,
-    ids,
-    flaw,
-  }: {
-    question: RealitioQuestion | undefined;
-    ids: readonly bigint[] | undefined;
-    flaw: string | undefined;
-  },
-): Omit<Market, "agent" | "handle" | "createdAt"> {
+  { question, ids }: Pick<Origin, "question"> & { ids: readonly bigint[] | undefined },
+): Omit<Market, "agent" | "handle" | "createdAt" | "flaw"> {
   const { title, yesIndex = 0 } = parseQuestion(question?.question ?? "");
   return {
     address,
@@ -112,6 +103,5 @@ function describe(
     closesAt: question?.openingTs ?? 0,
     yesId: question ? `${ids?.[yesIndex]}` : "",
     noId: question ? `${ids?.[1 - yesIndex]}` : "",
-    flaw: flaw ?? null,
   };
 }

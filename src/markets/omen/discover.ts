@@ -37,20 +37,16 @@ async function followSuggestions(
 ): Promise<void> {
   const unknown = new Set((await findUnknown(client.store, suggestions)).map((it) => it.address));
   const newestFirst = suggestions.sort((a, b) => b.createdAt - a.createdAt);
+  const creators = client.rules.MARKET_CREATORS;
   let searches = 0;
   for (const { address, createdAt } of newestFirst) {
     if (!unknown.has(address) || searches >= MAX_SEARCHES) continue;
     if (searches++ > 0 && performance.now() >= endsAt)
       throw new TransientError(`there was no time to look for ${unknown.size} of its markets`);
-    const to = Math.min(
-      head.number,
-      (await findBlockBefore(client.rpc, { time: createdAt, head })) + 1_000,
-    );
-    const creations = await scanCreations(client, {
-      from: to - Math.max(1_000, (await getSpan(client)) - 1),
-      to,
-      creators: client.rules.MARKET_CREATORS,
-    });
+    const before = await findBlockBefore(client.rpc, { time: createdAt, head });
+    const to = Math.min(head.number, before + 1_000);
+    const from = to - Math.max(1_000, (await getSpan(client)) - 1);
+    const creations = await scanCreations(client, { from, to, creators });
     await admitMarkets(client, { creations, now: head.time });
     for (const creation of creations) unknown.delete(creation.address);
   }

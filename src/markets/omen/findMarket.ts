@@ -1,4 +1,5 @@
 import { type Address, getAddress, isAddress } from "viem";
+import type { Head } from "../../chain/rpc.js";
 import { findFirstBlock } from "../../chain/searchChain.js";
 import { RefusalError, TardigradeError } from "../../errors.js";
 import { findInCatalogue, type Market } from "../../store/catalogue.js";
@@ -23,8 +24,7 @@ export async function findMarket(client: MarketClient, name: string): Promise<Ma
   if (!market) {
     const head = await client.rpc.getHead();
     await (address ? followLogs : discoverMarkets)(client, head);
-    if (address && !(await lookUp()))
-      await locate(client, { address, block: head.number, now: head.time });
+    if (address && !(await lookUp())) await locate(client, { address, head });
     market = await lookUp();
   }
   if (!market) {
@@ -42,16 +42,13 @@ export async function findMarket(client: MarketClient, name: string): Promise<Ma
 /** Finds a market from before the look-back, where the RPC still knows when its code appeared. */
 async function locate(
   client: MarketClient,
-  { address, block, now }: { address: Address; block: number; now: number },
+  { address, head }: { address: Address; head: Head },
 ): Promise<void> {
   const holds = async (blockNumber: bigint) =>
     (await client.rpc.client.getCode({ address, blockNumber })) !== undefined;
-  if (!(await holds(BigInt(block)))) return;
-  const born = await findFirstBlock({ from: 0, to: block, holds });
-  const creations = await scanCreations(client, {
-    from: born,
-    to: born,
-    creators: client.rules.MARKET_CREATORS,
-  });
-  await admitMarkets(client, { creations, now });
+  if (!(await holds(BigInt(head.number)))) return;
+  const born = await findFirstBlock({ from: 0, to: head.number, holds });
+  const creators = client.rules.MARKET_CREATORS;
+  const creations = await scanCreations(client, { from: born, to: born, creators });
+  await admitMarkets(client, { creations, now: head.time });
 }

@@ -1,4 +1,4 @@
-import { type Address, getAbiItem, type Hash } from "viem";
+import { getAbiItem, type Hash, type Log } from "viem";
 import { conditionalTokensAbi, realitioAbi } from "../../chain/abis.js";
 import { contracts } from "../../chain/gnosis.js";
 import { inChunks } from "../../utils/inChunks.js";
@@ -15,15 +15,22 @@ const NEAR_TRIES = 4;
 /** The most ranges searched further back, so that a narrow RPC cannot use up a waking. */
 const MAX_FAR = 250;
 
-export type RealitioQuestion = {
-  questionId: Hash;
-  templateId: bigint;
-  question: string;
-  contentHash: Hash;
-  arbitrator: Address;
-  timeout: number;
-  openingTs: number;
-};
+/** Where conditions and questions are logged. */
+const PREPARED = {
+  address: contracts.conditionalTokens,
+  event: getAbiItem({ abi: conditionalTokensAbi, name: "ConditionPreparation" }),
+  strict: true,
+} as const;
+const ASKED = {
+  address: contracts.realitio,
+  event: getAbiItem({ abi: realitioAbi, name: "LogNewQuestion" }),
+  strict: true,
+} as const;
+
+type RealitioQuestion = Pick<
+  Log<bigint, number, false, typeof ASKED.event, true>["args"],
+  "questionId" | "templateId" | "question" | "contentHash" | "arbitrator" | "timeout" | "openingTs"
+>;
 
 /** What the logs show of where a condition came from. */
 export type Origin = { questionId?: Hash | undefined; question?: RealitioQuestion | undefined };
@@ -92,36 +99,13 @@ async function readOrigins(
   { origins, blocks: [from, to] }: { origins: Map<Hash, Origin>; blocks: Blocks },
 ): Promise<void> {
   const { getLogs } = client.rpc.client;
+  const args = { conditionId: [...origins.keys()] };
   const [conditions, questions] = await Promise.all([
-    scanLogs(client, {
-      from,
-      to,
-      read: (range) =>
-        getLogs({
-          address: contracts.conditionalTokens,
-          event: getAbiItem({ abi: conditionalTokensAbi, name: "ConditionPreparation" }),
-          args: { conditionId: [...origins.keys()] },
-          strict: true,
-          ...range,
-        }),
-    }),
-    scanLogs(client, {
-      from,
-      to,
-      read: (range) =>
-        getLogs({
-          address: contracts.realitio,
-          event: getAbiItem({ abi: realitioAbi, name: "LogNewQuestion" }),
-          strict: true,
-          ...range,
-        }),
-    }),
+    scanLogs(client, { from, to, read: (range) => getLogs({ ...PREPARED, args, ...range }) }),
+    scanLogs(client, { from, to, read: (range) => getLogs({ ...ASKED, ...range }) }),
   ]);
-  for (const { args } of conditions)
-    origins.set(args.conditionId, {
-      ...origins.get(args.conditionId),
-      questionId: args.questionId,
-    });
+  for (const { conditionId, questionId } of conditions.map((log) => log.args))
+    origins.set(conditionId, { ...origins.get(conditionId), questionId });
   for (const { args: question } of questions) {
     const { questionId } = question;
     const conditionId = getConditionId(questionId);

@@ -68,13 +68,10 @@ export async function followLogs(
 }
 
 /** From the store alone: whether the last `LOOKBACK_DAYS` have been read, and if new blocks fail. */
-export async function getDiscoveryState({
-  store,
-  rules,
-}: Pick<MarketClient, "store" | "rules">): Promise<{
-  isCaughtUp: boolean;
-  failure?: string | undefined;
-}> {
+export async function getDiscoveryState(
+  client: Pick<MarketClient, "store" | "rules">,
+): Promise<{ isCaughtUp: boolean; failure?: string | undefined }> {
+  const { store, rules } = client;
   const { read = [], floors = {}, tip = 0 } = (await stored.get(store)) ?? {};
   const floor = floors[rules.LOOKBACK_DAYS] ?? floors[rules.HISTORY_DAYS];
   return {

@@ -21,14 +21,16 @@ export type Creation = {
   fee: bigint;
 };
 
-/** The markets that Omen's own factory made in `from..to`: for `creators`, or else for anyone. */
+/** Default: anyone's. */
+type ByCreators = { creators?: readonly Address[] | undefined };
+
+/** The markets that Omen's own factory made in `from..to`. */
 export function scanCreations(
   client: LogClient,
-  { from, to, creators }: { from: number; to: number; creators?: readonly Address[] },
+  { creators, ...blocks }: { from: number; to: number } & ByCreators,
 ): Promise<Creation[]> {
   return scanLogs(client, {
-    from,
-    to,
+    ...blocks,
     read: (range) => readCreations(client.rpc, { ...range, creators }),
   });
 }
@@ -36,10 +38,7 @@ export function scanCreations(
 /** One request of `scanCreations`. */
 export async function readCreations(
   { client }: Rpc,
-  {
-    creators,
-    ...range
-  }: { fromBlock: bigint; toBlock: bigint | "latest"; creators?: readonly Address[] | undefined },
+  { creators, ...range }: { fromBlock: bigint; toBlock: bigint | "latest" } & ByCreators,
 ): Promise<Creation[]> {
   const logs = await client.getLogs({
     address: contracts.factory,
@@ -64,16 +63,13 @@ export async function readTimes(
   const times = new Map(blocks.flatMap(({ block, time }) => (time ? [[block, time]] : [])));
   const unknown = new Set(blocks.map(({ block }) => block).filter((block) => !times.has(block)));
   for (const chunk of inChunks([...unknown], MAX_HEADERS)) {
-    await Promise.all(
-      chunk.map(async (block) => {
-        try {
-          const { timestamp } = await client.getBlock({ blockNumber: BigInt(block) });
-          times.set(block, Number(timestamp));
-        } catch (error) {
-          if (!isPruned(error)) throw error;
-        }
-      }),
-    );
+    const reads = chunk.map(async (block) => {
+      const found = await client.getBlock({ blockNumber: BigInt(block) }).catch((error) => {
+        if (!isPruned(error)) throw error;
+      });
+      if (found) times.set(block, Number(found.timestamp));
+    });
+    await Promise.all(reads);
   }
   return times;
 }

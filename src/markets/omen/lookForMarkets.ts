@@ -53,10 +53,8 @@ export async function lookForMarkets(
   const seen = new Set(cursor?.seen);
   const fresh = creations.filter(({ address }) => !seen.has(address));
   await admitMarkets(client, { creations: fresh, now: head.time });
-  const admitted = await getMarkets(
-    store,
-    fresh.map(({ address }) => address),
-  );
+  const addresses = fresh.map(({ address }) => address);
+  const admitted = await getMarkets(store, addresses);
   return {
     head,
     markets: admitted.filter(({ flaw }) => !flaw).sort((a, b) => a.block - b.block),

@@ -9,9 +9,7 @@ export type DiscoveryMeasure = {
   span: number;
   /** Of the last `LOOKBACK_DAYS`. */
   unreadBlocks: number;
-  /** How long reading them would take at the pace just measured, and how many wakings' shares. */
-  seconds: number;
-  wakings: number;
+  /** How many of them one waking's share of time reads, at the pace just measured. */
   blocksPerWaking: number;
 };
 
@@ -37,7 +35,5 @@ export async function measureDiscovery(
   await scanCreations(client, { from: to - sample + 1, to, creators });
   const blocksPerSecond = sample / ((performance.now() - began) / 1000);
   const blocksPerWaking = blocksPerSecond * discoveryShare.getSeconds(rules);
-  const seconds = Math.ceil(unreadBlocks / blocksPerSecond);
-  const wakings = Math.ceil(unreadBlocks / blocksPerWaking);
-  return { span, unreadBlocks, seconds, wakings, blocksPerWaking };
+  return { span, unreadBlocks, blocksPerWaking };
 }

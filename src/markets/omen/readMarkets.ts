@@ -86,10 +86,8 @@ export async function readRealMarkets(
   // The newest block of a node that is behind may be from before a market was created.
   const unborn = live.filter(({ isClone, now, createdAt }) => !isClone && now <= (createdAt ?? 0));
   if (block !== undefined || unborn.length === 0) return live;
-  return readRealMarkets(
-    { rpc, store },
-    { markets, block: Math.max(...unborn.map((it) => it.block)) },
-  );
+  const youngest = Math.max(...unborn.map((it) => it.block));
+  return readRealMarkets({ rpc, store }, { markets, block: youngest });
 }
 
 export async function readMarket(

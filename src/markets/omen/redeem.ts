@@ -1,19 +1,24 @@
-import { hexToString, parseGwei } from "viem";
+import { parseGwei } from "viem";
 import { worth } from "../../chain/snapshot.js";
 import type { SettledBet } from "../../context.js";
 import { RevertedError } from "../../errors.js";
-import type { Holding } from "../../ledger/positions.js";
-import { DUST, getHolding, moveShares, updatePosition } from "../../ledger/positions.js";
+import {
+  DUST,
+  getHolding,
+  type Holding,
+  moveShares,
+  updatePosition,
+} from "../../ledger/positions.js";
 import type { Market } from "../../store/catalogue.js";
 import { min } from "../../utils/amounts.js";
 import { DAY } from "../../utils/time.js";
 import { gasPrices } from "../../wallet/fees.js";
-import type { TransactionStep } from "../../wallet/steps.js";
 import { blankEntry } from "../../wallet/transactions/audit.js";
 import type { Plan } from "../../wallet/wallet.js";
 import type { Trader } from "../client.js";
 import { getSettledBets, mayRepayGas, payoutOf } from "../positions.js";
-import { type LiveMarket, readMarket } from "./readMarkets.js";
+import { readMarket } from "./readMarkets.js";
+import { planClaim } from "./trade.js";
 
 /** A win that only a higher base fee makes too small waits for that to pass, until this long after its close. */
 const USUAL_BASE_FEE = parseGwei("2");
@@ -33,17 +38,15 @@ export async function redeem(
   const plan: Plan = async (snapshot) => {
     const live = await readMarket(trader, { market, block: snapshot.head.number });
     const holding = await getHolding(store, address);
-    const isWorthIt = mayRepayGas(live, gasPrices(snapshot.head.baseFee, rules));
+    const repaysGasAt = (baseFee: bigint) => mayRepayGas(live, gasPrices(baseFee, rules));
+    const isWorthIt = repaysGasAt(snapshot.head.baseFee);
     if (!live.isFinal || !(isWorthIt || holdsShares(holding))) return undefined;
-    const isUsuallyWorthIt = mayRepayGas(
-      live,
-      gasPrices(min(snapshot.head.baseFee, USUAL_BASE_FEE), rules),
-    );
+    const isUsuallyWorthIt = repaysGasAt(min(snapshot.head.baseFee, USUAL_BASE_FEE));
     if (!isWorthIt && isUsuallyWorthIt && live.now < market.closesAt + MAX_WAIT) return undefined;
     const result = live.answer === "void" ? "invalid" : (live.answer ?? null);
     await updatePosition(store, { market: address, result });
     const recovers = worth(payoutOf(live, "yes") + payoutOf(live, "no"), live.rate);
-    if (isWorthIt) return { purpose: "redeem", market: address, steps: claimSteps(live), recovers };
+    if (isWorthIt) return { purpose: "redeem", market: address, steps: planClaim(live), recovers };
     const lost = moveShares(holding, { yes: -holding.yes, no: -holding.no, paid: 0n });
     await wallet.note([{ ...blankEntry(snapshot, "trading"), ...lost, market: address }]);
     return undefined;
@@ -63,21 +66,4 @@ export async function redeem(
 
 function holdsShares({ yes, no }: Holding): boolean {
   return yes > DUST || no > DUST;
-}
-
-function claimSteps({
-  answer,
-  collateral,
-  conditionId,
-  held,
-  isResolved,
-  question,
-  questionId,
-}: LiveMarket): TransactionStep[] {
-  if (answer === "void")
-    return [{ type: "merge", collateral, conditionId, shares: min(held.yes, held.no) }];
-  const resolve: TransactionStep[] = isResolved
-    ? []
-    : [{ type: "resolve", questionId, question: hexToString(question) }];
-  return [...resolve, { type: "redeem", collateral, conditionId }];
 }

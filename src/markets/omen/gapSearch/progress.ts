@@ -12,7 +12,11 @@ const MIN_IDLE_DAYS = 90;
 /** `reach` is how many blocks a search goes back from the oldest transaction that it knows. */
 export type Bounds = { gap: LedgerGap; reach: number };
 
-export type GapProgress = Bounds & { head: Head /** In the ledger, or found. */; known: Set<Hash> };
+export type GapProgress = Bounds & {
+  head: Head;
+  /** In the ledger, or found. */
+  known: Set<Hash>;
+};
 
 /** The `reach` of a search that the books wait for: by the pace of today, or before the oldest found. */
 export async function idleBlocks(
@@ -62,12 +66,8 @@ export async function addFound(
 }
 
 /** Whom a transaction traded with or approved. */
-export function listPartners({
-  counterparty,
-  wxdai,
-  sdai,
-  payees = [],
-}: FoundTransaction): Address[] {
+export function listPartners(found: FoundTransaction): Address[] {
+  const { counterparty, wxdai, sdai, payees = [] } = found;
   const spenders = payees.flatMap(({ to, isApproval }) => (isApproval ? to : []));
   return counterparty && wxdai + sdai !== 0n ? [counterparty, ...spenders] : spenders;
 }

@@ -8,13 +8,15 @@ import { describeTransaction } from "../../../wallet/transactions/traceTransacti
 import type { MarketClient } from "../../client.js";
 import { addFound, type GapProgress, isUnread } from "./progress.js";
 
+type MinedLog = Log<bigint, number, false>;
+
 /** The contracts whose logs show a wallet's trades and savings. */
 export const TOKENS: Address[] = [contracts.wxdai, contracts.sdai, contracts.conditionalTokens];
 
 /** Reads one span of the tokens' and the allowed contracts' logs that name the wallet or its Safe. */
 export async function readLogs(client: MarketClient, search: GapProgress): Promise<boolean> {
   const { rpc, store, rules } = client;
-  const { gap, known } = search;
+  const { gap, head, known } = search;
   const stretch = gap.stretches.find((it) => isUnread(it, search));
   if (!stretch) return false;
   const from = Math.max(stretch.from, stretch.nextBlock - (await getStride(client)) + 1);
@@ -57,18 +59,9 @@ export async function readLogs(client: MarketClient, search: GapProgress): Promi
     .filter((logs) => mayBeOurs(logs, store.address) || logs.some(isAllowed));
   for (const chunk of inChunks(candidates, 10)) {
     const described = chunk.map(async (logs) => {
-      const {
-        transactionHash: hash,
-        blockNumber,
-        blockHash,
-      } = logs[0] as Log<bigint, number, false>;
-      const found = await describeTransaction(client, {
-        hash,
-        block: Number(blockNumber),
-        blockHash,
-        logs,
-        head: search.head,
-      });
+      const { transactionHash: hash, blockNumber, blockHash } = logs[0] as MinedLog;
+      const place = { hash, block: Number(blockNumber), blockHash };
+      const found = await describeTransaction(client, { ...place, logs, head });
       // A stranger's call of an allowed contract may name the wallet too.
       return found?.sent || mayBeOurs(logs, store.address) ? found : undefined;
     });

@@ -86,14 +86,8 @@ async function traceNext(
     const { hash, blockHash, blockNumber } = sent as Transaction<bigint, number, false>;
     const logged = gap.found.find((it) => it.hash === hash);
     if (known.has(hash) && (!logged || logged.sent)) continue;
-    const found = await describeTransaction(client, {
-      hash,
-      blockHash,
-      block: Number(blockNumber),
-      head,
-      logs: [],
-      sent,
-    });
+    const place = { hash, block: Number(blockNumber), blockHash };
+    const found = await describeTransaction(client, { ...place, head, logs: [], sent });
     // Without its receipt, only the logs can tell what a call did.
     if (!found || (found.gas === undefined && isUnread(stretch, search))) return false;
     if (logged) logged.sent = found.sent;

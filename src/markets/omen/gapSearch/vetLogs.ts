@@ -1,4 +1,4 @@
-import { type Address, type Hex, keccak256 } from "viem";
+import { contains, validate } from "ox/Bloom";
 import { TransientError } from "../../../errors.js";
 import { inChunks } from "../../../utils/inChunks.js";
 import { scanLogs, scanNewest } from "../../../wallet/scanLogs.js";
@@ -49,7 +49,8 @@ async function omitsLogs(
   const times: number[] = [];
   for (const chunk of inChunks(numbers, 8)) {
     for (const block of await Promise.all(chunk.map((number) => findBlock(rpc, number)))) {
-      if (TOKENS.some((token) => isInBloom(block?.logsBloom ?? "0x0", token))) return true;
+      const bloom = block?.logsBloom;
+      if (bloom && validate(bloom) && TOKENS.some((token) => contains(bloom, token))) return true;
       if (block) times.push(Number(block.timestamp));
     }
   }
@@ -61,10 +62,4 @@ async function omitsLogs(
   // A quiet chain's node that has lost its blocks is believed if it still has other logs as old.
   if (gap.found.some(({ sent }) => !sent)) return false;
   return (await scanNewest(client, { from: 0, to, read })).logs.length === 0;
-}
-
-/** A block's bloom has three bits set for each contract that logged in it. */
-function isInBloom(bloom: Hex, address: Address): boolean {
-  const hash = BigInt(keccak256(address));
-  return [240n, 224n, 208n].every((shift) => (BigInt(bloom) >> ((hash >> shift) & 2047n)) & 1n);
 }
