@@ -1,11 +1,11 @@
 import { zeroHash } from "viem";
 import { expect, onTestFinished, test } from "vitest";
 import { forwardRpc } from "../../src/networks/devchain/serveRpc.js";
-import { serveWorld, type WorldChain } from "../../src/networks/devchain/serveWorld.js";
+import { serveWorld } from "../../src/networks/devchain/serveWorld.js";
 
 test("a slow read does not show a transaction that overtook it and could not be saved", async () => {
   let answerRead: (() => void) | undefined;
-  const chain: WorldChain = {
+  const chain: Parameters<typeof serveWorld>[0] = {
     async forward({ method }) {
       if (method === "eth_getBalance") await new Promise<void>((done) => (answerRead = done));
       return { result: zeroHash };

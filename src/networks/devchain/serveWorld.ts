@@ -1,17 +1,25 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Hash, Hex, RpcTransactionReceipt } from "viem";
 import { describeError, TardigradeError } from "../../errors.js";
+import type { Anvil } from "./anvil.js";
 import { type ChainClient, cheat } from "./chainClient.js";
-import { isRead, type RpcReply, type RpcRequest, rpcError, serveRpc } from "./serveRpc.js";
+import {
+  forwardRpc,
+  isRead,
+  type RpcReply,
+  type RpcRequest,
+  rpcError,
+  serveRpc,
+} from "./serveRpc.js";
 
 type MinedIn = { blockNumber: number; blockHash: Hash };
 
 /** An anvil that gives each transaction a block of its own. */
-export type WorldChain = {
+export type WorldChain = Anvil & {
+  client: ChainClient;
   forward(request: RpcRequest): Promise<RpcReply>;
   /** The block of a transaction just sent, or `undefined` if it was dropped for its nonce. */
   awaitMined(hash: Hash): Promise<MinedIn | undefined>;
-  stop(): Promise<void>;
 };
 
 export type ServedWorld = {
@@ -28,9 +36,14 @@ type ServeWorldOptions = {
   save?(transaction: MinedIn & { raw: Hex }): Promise<void>;
 };
 
+export function toWorldChain({ url, client, stop }: Anvil & { client: ChainClient }): WorldChain {
+  const forward = (request: RpcRequest) => forwardRpc(url, request);
+  return { url, client, stop, forward, awaitMined: (hash) => awaitMined(client, hash) };
+}
+
 /** Serves a chain that only signed transactions can change, and saves each before it replies. */
 export async function serveWorld(
-  chain: WorldChain,
+  chain: Pick<WorldChain, "forward" | "awaitMined" | "stop">,
   { name, save }: ServeWorldOptions,
 ): Promise<ServedWorld> {
   let saving: Promise<unknown> = Promise.resolve();
@@ -82,7 +95,7 @@ export async function serveWorld(
 
 /** Mines saved transactions again, and gives the first that does not get the block it had. */
 export async function replay<saved extends { raw: Hex; blockHash: Hash }>(
-  chain: Pick<WorldChain, "awaitMined"> & { client: ChainClient },
+  chain: WorldChain,
   transactions: readonly saved[],
 ): Promise<saved | undefined> {
   for (const saved of transactions) {
@@ -93,7 +106,7 @@ export async function replay<saved extends { raw: Hex; blockHash: Hash }>(
 }
 
 /** One that has to wait for an earlier nonce is dropped, since it would be mined later without being saved. */
-export async function awaitMined(client: ChainClient, hash: Hash): Promise<MinedIn | undefined> {
+async function awaitMined(client: ChainClient, hash: Hash): Promise<MinedIn | undefined> {
   if ((await client.getTxpoolStatus()).queued > 0) {
     await cheat(client, "anvil_dropAllTransactions");
     return undefined;

@@ -10,7 +10,6 @@ import {
 import { generatePrivateKey, privateKeyToAccount } from "viem/accounts";
 import type { Signer } from "../../wallet/transactions/journal.js";
 import type { RpcReply, RpcRequest } from "../devchain/serveRpc.js";
-import type { WorldChain } from "../devchain/serveWorld.js";
 import type { Fork } from "./startFork.js";
 
 /**
@@ -19,7 +18,7 @@ import type { Fork } from "./startFork.js";
  */
 export function impersonate(address: Address): {
   signer: Signer;
-  translate(fork: Fork): WorldChain;
+  translate(fork: Fork): Fork;
 } {
   const standIn = privateKeyToAccount(generatePrivateKey());
   /** The journal knows a transaction by the hash of its bytes, and the fork by another. */
@@ -52,12 +51,12 @@ export function impersonate(address: Address): {
   return {
     signer: { address, signTransaction: standIn.signTransaction },
     translate: (fork) => ({
+      ...fork,
       forward: async (request) =>
         request.method === "eth_sendRawTransaction"
           ? send(fork, request)
           : rename(await fork.forward(rename(request, toFork)), toJournal),
       awaitMined: (hash) => fork.awaitMined(toFork.get(hash) ?? hash),
-      stop: fork.stop,
     }),
   };
 }

@@ -2,20 +2,19 @@ import { findRpcReply, type Head, type Rpc } from "../../chain/rpc.js";
 import { describeError, TransientError } from "../../errors.js";
 import { closeOnError } from "../../utils/closeOnError.js";
 import { type Anvil, startAnvil } from "../devchain/anvil.js";
-import { type ChainClient, cheat, createChainClient } from "../devchain/chainClient.js";
+import { cheat, createChainClient } from "../devchain/chainClient.js";
 import { detachClock } from "../devchain/clock.js";
 import {
-  forwardRpc,
   isRead,
   type RpcReply,
   type RpcRequest,
   rpcError,
   serveRpc,
 } from "../devchain/serveRpc.js";
-import { awaitMined, type WorldChain } from "../devchain/serveWorld.js";
+import { toWorldChain, type WorldChain } from "../devchain/serveWorld.js";
 
 /** An anvil on top of one upstream block. Each of its own comes a second after the last. */
-export type Fork = Anvil & WorldChain & { client: ChainClient; mineEmpty(): Promise<void> };
+export type Fork = WorldChain & { mineEmpty(): Promise<void> };
 
 /**
  * Anvil reaches the upstream through a loopback gate. So only reads get there, and the upstream's
@@ -47,13 +46,11 @@ export async function startFork(upstream: Rpc, { block }: { block: Head }): Prom
     await Promise.all([client.setLoggingEnabled(false), detachClock(client), holdBaseFee()]);
     await client.setNextBlockTimestamp({ timestamp: BigInt(block.time + 1) });
 
+    const chain = toWorldChain({ url, client, stop });
     return {
-      url,
-      client,
-      stop,
-      forward: (request) => forwardRpc(url, request),
+      ...chain,
       mineEmpty: () => cheat(client, "evm_mine").then(holdBaseFee),
-      awaitMined: (hash) => awaitMined(client, hash).finally(holdBaseFee),
+      awaitMined: (hash) => chain.awaitMined(hash).finally(holdBaseFee),
     };
   });
 }

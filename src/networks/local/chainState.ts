@@ -4,7 +4,7 @@ import { startAnvil } from "../devchain/anvil.js";
 import type { ChainClient } from "../devchain/chainClient.js";
 import { detachClock } from "../devchain/clock.js";
 import { connectChain, type LocalChain } from "../devchain/localChain.js";
-import { awaitMined, replay } from "../devchain/serveWorld.js";
+import { replay, toWorldChain } from "../devchain/serveWorld.js";
 import { type Checkpoint, damagedWorld, type SavedWorld } from "./worldFiles.js";
 
 /** Accounts, blocks, receipts and logs. */
@@ -32,7 +32,7 @@ export async function restoreChain(
 
     await detachClock(client);
     await client.setNextBlockTimestamp({ timestamp: head.timestamp + 1n });
-    const changed = await replay({ client, awaitMined: (it) => awaitMined(client, it) }, recent);
+    const changed = await replay(toWorldChain(chain), recent);
     if (changed) throw new TardigradeError(`block ${changed.blockNumber} differs`);
     return chain;
   } catch (error) {

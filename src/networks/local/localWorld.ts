@@ -4,13 +4,7 @@ import { closeOnError } from "../../utils/closeOnError.js";
 import { DAY, HOUR } from "../../utils/time.js";
 import { type LocalChain, startLocalChain } from "../devchain/localChain.js";
 import { createBatchMiner } from "../devchain/miner.js";
-import { forwardRpc } from "../devchain/serveRpc.js";
-import {
-  awaitMined,
-  type ServedWorld,
-  serveWorld,
-  type WorldChain,
-} from "../devchain/serveWorld.js";
+import { type ServedWorld, serveWorld, toWorldChain } from "../devchain/serveWorld.js";
 import { createTimeline, type PlannedMarket } from "../timeline.js";
 import { FIRST_MORNING, indexesOf, morningOf, PAST_DAYS } from "./calendar.js";
 import { dumpChain, restoreChain } from "./chainState.js";
@@ -58,12 +52,6 @@ export async function openLocalWorld(options: LocalWorldOptions): Promise<LocalW
     recent = [];
   }
 
-  const worldChain: WorldChain = {
-    forward: (request) => forwardRpc(chain.url, request),
-    awaitMined: (hash) => awaitMined(client, hash),
-    stop: chain.stop,
-  };
-
   return closeOnError(chain.stop, async () => {
     if (!saved) {
       await playPast(chain, seed);
@@ -71,7 +59,7 @@ export async function openLocalWorld(options: LocalWorldOptions): Promise<LocalW
       calendar = await playDay(chain, calendar);
       await save();
     }
-    const { url, change, close } = await serveWorld(worldChain, {
+    const { url, change, close } = await serveWorld(toWorldChain(chain), {
       name: "local world",
       async save(transaction) {
         recent.push(transaction);
