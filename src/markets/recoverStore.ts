@@ -1,11 +1,14 @@
 import type { Head } from "../chain/rpc.js";
+import { describeError, TransientError } from "../errors.js";
 import { watchPosition } from "../ledger/positions.js";
 import { listOpenMarkets } from "../store/catalogue.js";
 import { gasPrices } from "../wallet/fees.js";
 import { backlog, type GapSearch, type LedgerGap } from "../wallet/transactions/gap.js";
 import type { MarketClient } from "./client.js";
+import { discoveryShare, followLogs } from "./omen/followLogs.js";
 import { countUnread, idleBlocks } from "./omen/gapSearch/progress.js";
 import { searchGap } from "./omen/gapSearch/searchGap.js";
+import { isPruned } from "./omen/logs.js";
 import { readMarkets } from "./omen/readMarkets.js";
 import { mayRepayGas } from "./positions.js";
 import { createTimeShare } from "./timeShare.js";
@@ -62,6 +65,30 @@ export async function searchBacklog(
   await backlog.set(client.store, gap.isSearched ? undefined : gap);
 }
 
+/** Looks in every vetted market for shares that the books do not have. */
+export async function findGifts(
+  client: MarketClient,
+  { isUnused }: { isUnused: boolean },
+): Promise<void> {
+  const head = await client.rpc.getHead();
+  const seconds = discoveryShare.getSeconds(client.rules);
+  const endsAt = performance.now() + seconds * 1000;
+  try {
+    // Shares in a wallet that never traded are too unlikely to hold its cash up for.
+    if (isUnused || (await followLogs(client, head, { seconds }))) return;
+    // Another run helps only with a lack of time. Of logs that are gone, there has been a notice.
+    if (performance.now() < endsAt && !client.signal?.aborted) return;
+    throw new TransientError(
+      "Not all recent markets have been searched for shares yet. Run withdraw again to carry on.",
+    );
+  } catch (error) {
+    if (!isPruned(error)) throw error;
+    client.notice(`Older markets could not be searched for gifts: ${describeError(error)}`);
+  } finally {
+    await watchHoldings(client, head);
+  }
+}
+
 export function describeFailure({ failure = "it was interrupted" }: LedgerGap): string {
   return `Positions that this store lacks may be missing: the search for them failed (${failure}). It carries on next time. If it keeps failing, use an RPC that keeps old logs.`;
 }
@@ -71,7 +98,7 @@ function describeProgress(bounds: { gap: LedgerGap; reach: number }): string {
 }
 
 /** Watches every known market in which the wallet holds shares that could pay, however they came. It needs no logs. */
-export async function watchHoldings(client: MarketClient, head: Head): Promise<void> {
+async function watchHoldings(client: MarketClient, head: Head): Promise<void> {
   const { store, rules } = client;
   const prices = gasPrices(head.baseFee, rules);
   const markets = await listOpenMarkets(store, { now: 0 });

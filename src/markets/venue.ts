@@ -1,7 +1,6 @@
 // All that the folders above this one may know of Omen. Lint keeps them out of omen/.
 export { buy, readAheadOfBuy } from "./omen/buy.js";
 export { discoverMarkets } from "./omen/discover.js";
-export { findGifts } from "./omen/findGifts.js";
 export { findMarket } from "./omen/findMarket.js";
 export { getDiscoveryState } from "./omen/followLogs.js";
 export { type LookCursor, lookForMarkets } from "./omen/lookForMarkets.js";

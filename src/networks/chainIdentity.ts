@@ -1,4 +1,5 @@
-import { type Hash, numberToHex, type RpcBlock } from "viem";
+import { existsSync, readFileSync } from "node:fs";
+import { type Address, type Hash, numberToHex, type RpcBlock } from "viem";
 import { isDeep, SETTLED } from "../chain/depth.js";
 import type { Endpoint } from "../chain/endpoint.js";
 import { CHAIN_ID } from "../chain/gnosis.js";
@@ -8,8 +9,10 @@ import { RefusalError } from "../errors.js";
 import { type Entry, getLatestEntries, readEntries } from "../ledger/ledger.js";
 import { defineState } from "../store/state.js";
 import type { Store } from "../store/store.js";
+import { createOnce } from "../utils/createFileOnce.js";
+import { parseJson } from "../utils/parseJson.js";
 import { createQueue } from "../utils/queue.js";
-import { readSignedChain } from "./signedChain.js";
+import { recordPath } from "./walletOwner.js";
 
 /** Far more than a test chain mines in no time, and far less than Gnosis Chain's height. */
 const IMPOSSIBLE_LEAP = 1_000_000;
@@ -31,6 +34,17 @@ export type ChainIdentity = {
 };
 
 export const savedIdentity = defineState<ChainIdentity>("chain");
+
+/** The chain on which this user's key first signed under `NETWORK=gnosis`, in whatever store. */
+function readSignedChain(address: Address): ChainIdentity | undefined {
+  const path = recordPath(address, "chain");
+  return existsSync(path) ? (parseJson(readFileSync(path, "utf8")) as ChainIdentity) : undefined;
+}
+
+/** Only the first is kept. */
+export function recordSignedChain(address: Address, chain: ChainIdentity): void {
+  createOnce(recordPath(address, "chain"), () => JSON.stringify(chain));
+}
 
 type ChainCheckOptions = {
   /** Whether the store keeps what it sees of its chain. Default true. */

@@ -21,9 +21,13 @@ import type { Store } from "../store/store.js";
 import { closeOnError } from "../utils/closeOnError.js";
 import { createOnce } from "../utils/createFileOnce.js";
 import { nameStore } from "./agentStore.js";
-import { type ChainIdentity, createChainCheck, savedIdentity } from "./chainIdentity.js";
+import {
+  type ChainIdentity,
+  createChainCheck,
+  recordSignedChain,
+  savedIdentity,
+} from "./chainIdentity.js";
 import { localNews } from "./local/news.js";
-import { recordSignedChain } from "./signedChain.js";
 import { assertWalletOwner, ensureWalletOwner, toOwnedWallet } from "./walletOwner.js";
 
 /** `address` is unknown on Gnosis without a key, where the store is then asked for it. */

@@ -1,7 +1,6 @@
 import { privateKeyToAddress } from "viem/accounts";
 import { nameStore } from "../networks/agentStore.js";
-import { savedIdentity } from "../networks/chainIdentity.js";
-import { recordSignedChain } from "../networks/signedChain.js";
+import { recordSignedChain, savedIdentity } from "../networks/chainIdentity.js";
 import {
   changeWalletOwner,
   readWalletOwner,

@@ -9,8 +9,13 @@ import { countOpenPositions } from "../../ledger/positions.js";
 import type { MarketClient } from "../../markets/client.js";
 import type { Portfolio } from "../../markets/finances.js";
 import { OUTCOMES } from "../../markets/positions.js";
-import { describeFailure, searchBacklog, searchFor } from "../../markets/recoverStore.js";
-import { findGifts, redeem } from "../../markets/venue.js";
+import {
+  describeFailure,
+  findGifts,
+  searchBacklog,
+  searchFor,
+} from "../../markets/recoverStore.js";
+import { redeem } from "../../markets/venue.js";
 import type { Store } from "../../store/store.js";
 import { max, min, sum } from "../../utils/amounts.js";
 import { revokeApprovals } from "../../wallet/approvals.js";
