@@ -71,11 +71,8 @@ async function findFundedPool(
     const moves = await scanMoves(client, { markets: [market.address], from, to: block });
     let pool: Pool | undefined = market.pool;
     for (const { changes } of moves.reverse()) {
-      pool = movePool(
-        pool,
-        changes.map((it) => -it),
-        market,
-      );
+      const undone = changes.map((it) => -it);
+      pool = movePool(pool, undone, market);
       if (!pool) return undefined;
       pools.push(pool);
     }

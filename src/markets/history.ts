@@ -64,8 +64,8 @@ export async function fillHistory(client: MarketClient, options: FillOptions): P
     attempt(followPrices(client, { head, read, endsAt, onProgress }));
   const answers = () => attempt(recordAnswers(client, { since, asked }).then(() => true));
 
-  // What is known already shares discovery's round trip, which is all there is with nothing new.
   const onFound = (share: number) => onProgress?.({ stage: "markets", share });
+  // What is known already shares discovery's round trip, which is all there is with nothing new.
   const [isFound, , isAnswered] = await Promise.all([
     attempt(followLogs(client, head, { days, seconds: seconds / 2, onProgress: onFound })),
     prices(began),
