@@ -25,6 +25,10 @@ it("does not let small good days outvote large bad ones", () => {
   expect(testReturn(toDays(Array(20).fill(week).flat()), 0)).toBeUndefined();
 });
 
+it("takes back what an early run showed, once later days undo it", () => {
+  expect(testReturn(toDays([...Array(8).fill(1), -1, -1, -1, -1]), 0)).toBeUndefined();
+});
+
 it("counts a bet that stays open as lost, and is not held up by it", () => {
   expect(testReturn(toDays(Array(8).fill(1), { open: [1] }), 0)).toBeUndefined();
   expect(testReturn(toDays(Array(16).fill(1), { open: [1, 13, 14, 15] }), 0)).toBe("above");
