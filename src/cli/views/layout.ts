@@ -1,4 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
+import { shorten } from "../../utils/shorten.js";
 import type { Screen } from "../output.js";
 
 /** Rows in aligned columns. The last column may be any length. */
@@ -24,10 +25,7 @@ export function indent(text: string, prefix = "  "): string {
 
 /** One line of at most `width` characters. */
 export function clip(text: string, width: number): string {
-  const characters = [...text.replace(/\s+/g, " ").trim()];
-  return characters.length > width
-    ? `${characters.slice(0, width - 1).join("")}…`
-    : characters.join("");
+  return shorten(text.replace(/\s+/g, " ").trim(), width);
 }
 
 /** The parts that are there, with an empty line between them. */

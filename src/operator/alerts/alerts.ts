@@ -69,12 +69,9 @@ export async function checkPortfolio(runtime: Runtime, portfolio: Portfolio): Pr
     .map(({ market }) => ({
       key: `unanswered:${market.address}`,
       text: `The market ${market.address} closed at ${isoTime(market.closesAt)} and is still unanswered, so the stake in it is locked. Anyone may answer question ${market.questionId} on Reality.eth.`,
-    }));
-  await watchAll(
-    runtime,
-    "unanswered:",
-    overdue.filter(({ key }) => mayRaise(key)),
-  );
+    }))
+    .filter(({ key }) => mayRaise(key));
+  await watchAll(runtime, "unanswered:", overdue);
 }
 
 /** The active alerts, as they would be after a look at `portfolio`. Stores nothing. */

@@ -11,6 +11,7 @@ import { DIGEST_KEY, getActiveAlerts, listUndelivered, markDelivered } from "../
 import { defineState } from "../../store/state.js";
 import type { Store } from "../../store/store.js";
 import { count } from "../../utils/pluralise.js";
+import { shorten } from "../../utils/shorten.js";
 import { type AlertMessage, type Channel, getChannels, request, type Sender } from "./channels.js";
 import { noteDelivered, noteUndelivered, unheardKey } from "./deliveries.js";
 
@@ -38,23 +39,16 @@ export async function deliverAlerts(runtime: Runtime): Promise<void> {
       hasPassed: !active && alert.key !== DIGEST_KEY,
     }));
     if (pending.length === 0) return;
-    if (channels.length === 0) {
-      // A channel that is set up later hears of what still holds, and not of all that ever did.
-      await markDelivered(
-        store,
-        pending.flatMap(({ id, hasPassed }) => (hasPassed ? id : [])),
-      );
-      return;
-    }
+    // A channel that is set up later hears of what still holds, and not of all that ever did.
+    const passed = pending.filter(({ hasPassed }) => hasPassed).map(({ id }) => id);
+    if (channels.length === 0) return await markDelivered(store, passed);
     const alerts = pending.map(({ hasPassed, text, ...alert }) => ({
       ...alert,
       text: runtime.scrub(formatAdvice(settings, hasPassed ? `(Since passed.) ${text}` : text)),
     }));
     const reached = await Promise.all(channels.map((it) => deliverTo(runtime, it, alerts)));
-    await markDelivered(
-      store,
-      pending.flatMap(({ id }) => (id <= Math.min(...reached) ? id : [])),
-    );
+    const heardByAll = pending.map(({ id }) => id).filter((id) => id <= Math.min(...reached));
+    await markDelivered(store, heardByAll);
   } catch (error) {
     notice(runtime, `Alerts could not be delivered: ${describeError(error)}`);
     await reportDamage(runtime, error);
@@ -130,7 +124,7 @@ export function compose(sender: Sender, alerts: Alert[]): AlertMessage {
   const heading = `Tardigrade "${agent}" on ${network}${wallet}`;
   return {
     ...sender,
-    text: [heading, ...alerts.map(({ text }) => shorten(text))].join("\n\n"),
+    text: [heading, ...alerts.map(({ text }) => shorten(text, MAX_LENGTH))].join("\n\n"),
     // A program that pages someone for each of these must not do so for a digest.
     alerts: alerts.flatMap(({ key, text }) => (key === DIGEST_KEY ? [] : { key, text })),
   };
@@ -150,7 +144,7 @@ function pack(alerts: Pending[]): Pending[][] {
   const batches: Pending[][] = [];
   let room = 0;
   for (const alert of alerts) {
-    const size = shorten(alert.text).length + 2;
+    const size = shorten(alert.text, MAX_LENGTH).length + 2;
     if (size > room) {
       batches.push([]);
       room = MAX_LENGTH;
@@ -159,12 +153,6 @@ function pack(alerts: Pending[]): Pending[][] {
     room -= size;
   }
   return batches;
-}
-
-export function shorten(text: string, length: number = MAX_LENGTH): string {
-  if (text.length <= length) return text;
-  // Half of an emoji is not valid UTF-8, and Telegram would refuse the whole message.
-  return `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, "")}…`;
 }
 
 function locateMark({ DATA_DIR }: Settings, { name }: Channel): string {

@@ -41,7 +41,7 @@ export function facts(
 /** On a phone each row becomes a card, whose cells are labelled from `data-label`. */
 export function table<row>(
   rows: readonly row[],
-  { key, columns, none }: { key(row: row): string; columns: Column<row>[]; none: Content },
+  { key, columns, none }: { key(row: row): string; columns: Column<row>[]; none?: Content },
 ): Html {
   if (rows.length === 0) return empty(none);
   const heads = columns.map(([head, , kind]) => html`<th scope="col" class="${kind}">${head}</th>`);

@@ -61,6 +61,6 @@ function viewAgents(agents: Summary[], { paint }: Screen): string {
   return sections(
     listing(heads, rows, paint),
     alerts.length > 0 && viewAlerts(alerts, paint),
-    paint("dim", "In xDAI and UTC, as each last saw itself."),
+    paint("dim", "In xDAI and UTC, as each last saw itself. Only the money on gnosis is real."),
   );
 }

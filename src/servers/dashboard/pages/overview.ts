@@ -122,7 +122,6 @@ async function compare({ store, stores, settings, to }: PageRequest): Promise<Ht
   );
   return table(rows, {
     key: ({ id }) => `agent-${id}`,
-    none: "",
     columns: [
       [
         "Agent",

@@ -49,7 +49,6 @@ export async function functions(request: PageRequest): Promise<PageContent> {
   const repeats = await listRepeats(store);
   const timers = table(repeats, {
     key: (timer) => `timer-${repeats.indexOf(timer)}`,
-    none: "",
     columns: [
       ["Call", ({ call }) => html`<code>${call}</code>`, "wide"],
       ["Hours between", ({ hours }) => `${hours}`, "number"],

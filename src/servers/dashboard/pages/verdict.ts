@@ -36,7 +36,6 @@ async function getVerdict(store: Store, seen: LastStatus): Promise<ProfitVerdict
 function viewProfits({ forecasters }: ProfitVerdict): Html {
   return table(forecasters, {
     key: ({ name }) => `profit-${encodeURIComponent(name)}`,
-    none: "",
     columns: [
       ["Forecaster", ({ name }) => name, "wide"],
       ["Settled", ({ bets }) => figure(bets), "number"],
