@@ -13,7 +13,8 @@ import { nextId, type Store, selectRows } from "../store/store.js";
 import { studentT } from "../utils/probability.js";
 import { designEffect, toSample } from "./designEffect.js";
 import type { Prediction } from "./forecaster.js";
-import { learnTrust, PAYOUTS, RECORD_LENGTH, type Scepticism, type Scored } from "./trust.js";
+import { pickRecent, RECORD_LENGTH, startOfLastDays } from "./recent.js";
+import { learnTrust, PAYOUTS, type Scepticism, type Scored } from "./trust.js";
 
 export type StoredForecast = Selectable<Tables["forecasts"]>;
 
@@ -176,19 +177,24 @@ export type ForecastRecord = Scepticism & {
 };
 
 export async function getRecord(store: Store, forecaster: string): Promise<ForecastRecord> {
-  const own = selectRows(store, "forecasts")
-    .select(["market", "probability", "price", "at", "closesAt", "result"])
+  const own = selectRecord(store, forecaster).orderBy("scoredAt", "desc").orderBy("id", "desc");
+  let latest = await own.where("scoredAt", ">", 0).limit(RECORD_LENGTH).execute();
+  // None is scored before its close, so this leaves out nothing of the last days.
+  const since = Math.max(1, startOfLastDays(latest));
+  if ((latest[RECORD_LENGTH - 1]?.scoredAt ?? 0) >= since)
+    latest = await own.where("scoredAt", ">=", since).execute();
+  const scored = toScored(pickRecent(latest.reverse()));
+  return { scored, pending: await listPending(store, forecaster) };
+}
+
+export function listPending(store: Store, forecaster: string): Promise<ForecastRecord["pending"]> {
+  return selectRecord(store, forecaster).where("scoredAt", "is", null).execute();
+}
+
+function selectRecord(store: Store, forecaster: string) {
+  return selectRows(store, "forecasts")
+    .select(["market", "probability", "price", "at", "closesAt", "result", "scoredAt"])
     .where("forecaster", "=", forecaster);
-  const latest = await own
-    .where("scoredAt", ">", 0)
-    .orderBy("scoredAt", "desc")
-    .orderBy("id", "desc")
-    .limit(RECORD_LENGTH)
-    .execute();
-  return {
-    scored: toScored(latest.reverse()),
-    pending: await own.where("scoredAt", "is", null).execute(),
-  };
 }
 
 /** What each of a forecaster's forecasts cost, oldest first. */
@@ -218,7 +224,7 @@ export function toTrackRecord(
   forecaster: string,
   { scored, pending, tried }: ForecastRecord,
 ): TrackRecord {
-  const recent = scored.slice(-RECORD_LENGTH);
+  const recent = pickRecent(scored);
   return {
     forecaster,
     resolved: recent.length,

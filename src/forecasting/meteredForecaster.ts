@@ -24,8 +24,8 @@ export type MeteredForecaster = {
   covers?(market: Market, now: number): boolean;
   /** It puts what it costs on the `meter`. */
   predict(question: Question, options: PredictOptions): Promise<NotedPrediction | undefined>;
-  /** Adjusts the record that its stored forecasts give it. Default: that one stands. */
-  amendRecord?(stored: ForecastRecord): Promise<ForecastRecord>;
+  /** Default: its stored forecasts. */
+  getRecord?(): Promise<ForecastRecord>;
 };
 
 type PredictOptions = {

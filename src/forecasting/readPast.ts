@@ -3,9 +3,10 @@ import { getHistoryVersion, listHistory } from "../markets/history.js";
 import { findLatestFinals } from "../markets/historyTable.js";
 import type { Store } from "../store/store.js";
 import { once } from "../utils/once.js";
-import { HOUR } from "../utils/time.js";
+import { DAY, HOUR } from "../utils/time.js";
 import { predictByBaseRate } from "./baseRate.js";
 import type { ForecastRecord } from "./forecasts.js";
+import { RECORD_DAYS, RECORD_LENGTH } from "./recent.js";
 import {
   createHindsight,
   HINDSIGHT,
@@ -15,7 +16,6 @@ import {
   scoreReplayed,
   type Timing,
 } from "./replay.js";
-import { RECORD_LENGTH } from "./trust.js";
 
 /** The market history, as an agent with that timing would have met it. */
 export type Past = {
@@ -26,7 +26,7 @@ export type Past = {
 
 type Loaded = { key: string; past: Past; said: Map<string, number | undefined> };
 
-/** Trust reads no further back than `RECORD_LENGTH`, and some markets get no forecast. */
+/** Twice what trust reads, since some markets get no forecast. In a busy world it takes `RECORD_DAYS`. */
 const REPLAYED = 2 * RECORD_LENGTH;
 
 /** By database, timing and agent. It is asked for at every bet, and little changes in between. */
@@ -43,7 +43,10 @@ export async function readPast(
   if (last?.key === key) return last.past;
 
   const since = hour - 2 * HINDSIGHT;
-  const from = await findLatestFinals(store, { count: REPLAYED, since });
+  const from = Math.min(
+    await findLatestFinals(store, { count: REPLAYED, since }),
+    (await findLatestFinals(store, { count: 1, since })) - RECORD_DAYS * DAY,
+  );
   const markets = await listHistory(store, { since, finalSince: from - HINDSIGHT });
   const met = replayMarkets(markets, timing);
   const knownAt = createHindsight(met);

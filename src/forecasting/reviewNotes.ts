@@ -3,7 +3,8 @@ import { isFrozen, listVersions, restoreVersion, UNWRITTEN } from "../memory/tex
 import type { Store } from "../store/store.js";
 import { readText } from "../utils/readPrompt.js";
 import { listLatestForecasts, measureExcess, toScored } from "./forecasts.js";
-import { RECORD_LENGTH, type Scored } from "./trust.js";
+import { RECORD_LENGTH } from "./recent.js";
+import type { Scored } from "./trust.js";
 
 /** The fewest resolved forecasts that are set against others. */
 const MIN_SAMPLE = 20;

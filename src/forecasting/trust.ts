@@ -1,6 +1,7 @@
 import { once } from "../utils/once.js";
 import { logit, sigmoid } from "../utils/probability.js";
 import { type Dated, designEffect, toSample } from "./designEffect.js";
+import { pickRecent, RECORD_LENGTH } from "./recent.js";
 
 /** A probability of Yes, and the price when it was given. */
 export type PricedForecast = { probability: number; price: number };
@@ -29,9 +30,6 @@ export type Scepticism = {
   tried?: number | undefined;
 };
 
-/** Trust has long forgotten what is older than this many forecasts. */
-export const RECORD_LENGTH = 500;
-
 const WEIGHTS = Array.from({ length: 21 }, (_, index) => index / 20);
 /** Most forecasters add nothing to a price, so the rest of the prior sits on exactly zero. */
 const CHANCE_OF_SKILL = 0.5;
@@ -51,7 +49,7 @@ const MAX_DISAGREEMENT = 3;
  * Outcomes that go together share the weight of one.
  */
 export function learnTrust(record: readonly Scored[], scepticism: Scepticism = {}): Trust {
-  const recent = record.slice(-RECORD_LENGTH);
+  const recent = pickRecent(record);
   const share = shareOfEvidence(recent);
   const invalid = recent.filter(({ payout }) => payout === PAYOUTS.invalid).length;
   return {
@@ -68,7 +66,7 @@ export function countUntilTrusted(
   record: readonly Scored[],
   scepticism: Scepticism = {},
 ): number | undefined {
-  const recent = record.slice(-RECORD_LENGTH);
+  const recent = pickRecent(record);
   if (recent.length === 0) return undefined;
   if (learnTrust(recent, scepticism).weight > 0) return 0;
   // An average forecast, so that the answer does not hang on the order of lucky ones.

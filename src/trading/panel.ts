@@ -3,11 +3,11 @@ import type { Extensions } from "../authoring/extensions.js";
 import { UsageError } from "../errors.js";
 import { BASE_RATE, predictByBaseRate } from "../forecasting/baseRate.js";
 import type { Forecaster, Hindsight, ResolvedMarket } from "../forecasting/forecaster.js";
-import { type ForecastRecord, getRecord, OWN } from "../forecasting/forecasts.js";
+import { type ForecastRecord, getRecord, listPending, OWN } from "../forecasting/forecasts.js";
 import { type MeteredForecaster, toMeteredForecaster } from "../forecasting/meteredForecaster.js";
 import { modelForecaster } from "../forecasting/modelForecaster.js";
 import { type Past, readPast } from "../forecasting/readPast.js";
-import { isAwaited, type Timing } from "../forecasting/replay.js";
+import { isAwaited } from "../forecasting/replay.js";
 import { RULES_GROUP } from "../forecasting/rules/rules.js";
 import { getTiming } from "../forecasting/timing.js";
 import { learnTrust } from "../forecasting/trust.js";
@@ -81,22 +81,26 @@ export async function openPanel(
     extensions.recorded ?? (hasModel(settings) ? meterModel(runtime, extensions) : undefined);
   const equip = (it: Forecaster) =>
     toMeteredForecaster(it, openState(runtime, `forecaster:${it.name}`));
+  const grace = isWatching ? 2 * MINUTE : HOUR;
+  // Its trust comes from a replay, which says nothing of a market that others have had longer to trade.
+  const baseRate: MeteredForecaster = {
+    ...equip({ name: BASE_RATE, predict: predictByBaseRate }),
+    covers: ({ createdAt }, now) => createdAt !== null && now <= timing(createdAt) + grace,
+    async getRecord() {
+      const { scored, pending } = await (await getPast()).replayBaseRate();
+      const open = [...pending, ...(await listPending(store, BASE_RATE))];
+      return { scored, pending: [...new Map(open.map((it) => [it.market, it])).values()] };
+    },
+  };
   const members = [
     ...(model ? [model] : []),
-    meterBaseRate(equip({ name: BASE_RATE, predict: predictByBaseRate }), {
-      timing,
-      getPast,
-      grace: isWatching ? 2 * MINUTE : HOUR,
-    }),
+    baseRate,
     ...(await getRuleForecasters(runtime, { now })),
     ...((await extensions.getForecasters?.()) ?? []).map(equip),
   ];
+  const readRecord = (name: string) =>
+    members.find((it) => it.name === name)?.getRecord?.() ?? getRecord(store, name);
   const credits = new Map<string, PanelTrust>();
-
-  async function readRecord(name: string): Promise<ForecastRecord> {
-    const stored = await getRecord(store, name);
-    return members.find((it) => it.name === name)?.amendRecord?.(stored) ?? stored;
-  }
 
   return {
     members,
@@ -109,10 +113,8 @@ export async function openPanel(
       let credit = credits.get(name);
       if (credit) return credit;
       const { scored, pending, tried } = await readRecord(name);
-      credit = withOpenEdge(
-        learnTrust(scored, { tried }),
-        pending.filter((it) => isAwaited(it, now)),
-      );
+      const awaited = pending.filter((it) => isAwaited(it, now));
+      credit = withOpenEdge(learnTrust(scored, { tried }), awaited);
       credits.set(name, credit);
       return credit;
     },
@@ -133,30 +135,6 @@ export async function hasPaidForecaster(
 
 export function ownRecord(caller: Caller): string {
   return `${caller.role === "brain" ? caller.name : caller.role}${OWN}`;
-}
-
-/** Its trust comes from a replay, which says nothing of a market that others have had longer to trade. */
-function meterBaseRate(
-  forecaster: MeteredForecaster,
-  {
-    timing,
-    grace,
-    getPast,
-  }: {
-    timing: Timing;
-    grace: number;
-    getPast(): Promise<Past>;
-  },
-): MeteredForecaster {
-  return {
-    ...forecaster,
-    covers: ({ createdAt }, now) => createdAt !== null && now <= timing(createdAt) + grace,
-    async amendRecord(stored) {
-      const { scored, pending } = await (await getPast()).replayBaseRate();
-      const byMarket = new Map([...pending, ...stored.pending].map((it) => [it.market, it]));
-      return { scored, pending: [...byMarket.values()] };
-    },
-  };
 }
 
 /** It is `MODEL` in every tier, because trust is earned by one model and does not carry over. */

@@ -1,4 +1,5 @@
 import { TardigradeError } from "../errors.js";
+import { getRecord } from "../forecasting/forecasts.js";
 import type { MeteredForecaster } from "../forecasting/meteredForecaster.js";
 import {
   countTried,
@@ -46,7 +47,7 @@ export async function getRuleForecasters(
         const reason = scrub(`it kept failing: the last time, it ${result.fault}`);
         throw new TardigradeError(await retireRule(store, rule, { by: "record", reason, now }));
       },
-      amendRecord: async (stored) => ({ ...stored, tried }),
+      getRecord: async () => ({ ...(await getRecord(store, forecasterOf(rule))), tried }),
     };
   });
 }

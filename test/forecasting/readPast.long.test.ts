@@ -2,13 +2,13 @@ import { expect, onTestFinished, test } from "vitest";
 import { writeHistory } from "../../bench/costs/writeHistory.js";
 import { predictByBaseRate } from "../../src/forecasting/baseRate.js";
 import { readPast } from "../../src/forecasting/readPast.js";
+import { pickRecent, RECORD_LENGTH } from "../../src/forecasting/recent.js";
 import {
   atNextSlot,
   createHindsight,
   replayMarkets,
   scoreReplayed,
 } from "../../src/forecasting/replay.js";
-import { RECORD_LENGTH } from "../../src/forecasting/trust.js";
 import { listHistory } from "../../src/markets/history.js";
 import { WORLD } from "../../src/simulation/scenarios/scenario.js";
 import { openStore } from "../../src/store/store.js";
@@ -22,7 +22,7 @@ test("replays only the latest markets, and trust reads what a replay of all woul
     address: WORLD,
   });
   onTestFinished(() => store.close());
-  await writeHistory(store, { days: 16, time: now });
+  await writeHistory(store, { days: 25, time: now });
 
   const met = replayMarkets(await listHistory(store, { since: 0 }), timing);
   const knownAt = createHindsight(met);
@@ -32,7 +32,7 @@ test("replays only the latest markets, and trust reads what a replay of all woul
     .flatMap((it) => (it.said && scoreReplayed(it, it.said.probability)) ?? []);
 
   const { scored } = await (await readPast(store, { timing, now })).replayBaseRate();
-  expect(all.length).toBeGreaterThan(4 * RECORD_LENGTH);
-  expect(scored).toHaveLength(2 * RECORD_LENGTH);
-  expect(scored.slice(-RECORD_LENGTH)).toEqual(all.slice(-RECORD_LENGTH));
+  expect(scored.length).toBeLessThan(all.length - RECORD_LENGTH);
+  expect(pickRecent(scored)).toHaveLength(RECORD_LENGTH);
+  expect(pickRecent(scored)).toEqual(pickRecent(all));
 });

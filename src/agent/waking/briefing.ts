@@ -1,7 +1,7 @@
 import { listActiveFunctions } from "../../authoring/savedFunctions.js";
 import type { WalletSnapshot } from "../../chain/snapshot.js";
 import type { MarketView } from "../../context.js";
-import { RECORD_LENGTH } from "../../forecasting/trust.js";
+import { RECORD_LENGTH } from "../../forecasting/recent.js";
 import { getSettledBets } from "../../markets/positions.js";
 import type { LiveMarket } from "../../markets/venue.js";
 import { getOpenGoal } from "../../memory/goals.js";

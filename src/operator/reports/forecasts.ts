@@ -3,6 +3,7 @@ import { BASE_RATE } from "../../forecasting/baseRate.js";
 import type { ForecastRecord } from "../../forecasting/forecasts.js";
 import { getRecord, listForecasters, toTrackRecord } from "../../forecasting/forecasts.js";
 import { readPast } from "../../forecasting/readPast.js";
+import { pickRecent } from "../../forecasting/recent.js";
 import {
   countTried,
   forecasterOf,
@@ -10,8 +11,7 @@ import {
   listActiveRules,
 } from "../../forecasting/rules/rules.js";
 import { getTiming } from "../../forecasting/timing.js";
-import type { Scored } from "../../forecasting/trust.js";
-import { countUntilTrusted, learnTrust, RECORD_LENGTH } from "../../forecasting/trust.js";
+import { countUntilTrusted, learnTrust, type Scored } from "../../forecasting/trust.js";
 import type { Settings } from "../../settings/load.js";
 import type { Store } from "../../store/store.js";
 import { count } from "../../utils/pluralise.js";
@@ -61,7 +61,7 @@ export async function reportForecasters(
 
 function toReport(name: string, record: ForecastRecord): ForecasterReport {
   const { forecaster: _, ...scores } = toTrackRecord(name, record);
-  const scored = record.scored.slice(-RECORD_LENGTH);
+  const scored = pickRecent(record.scored);
   const bins = { ours: toBins(scored, "probability"), market: toBins(scored, "price") };
   return { name, ...scores, untilTrusted: countUntilTrusted(scored, record), bins };
 }

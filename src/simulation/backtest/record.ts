@@ -8,8 +8,11 @@ import {
   toPrediction,
 } from "../../forecasting/forecaster.js";
 import { compareBrier } from "../../forecasting/forecasts.js";
+import { RECORD_LENGTH } from "../../forecasting/recent.js";
 import {
+  finalAt,
   HINDSIGHT,
+  inOrderOfAnswers,
   isAwaited,
   type ReplayedMarket,
   scoreReplayed,
@@ -17,7 +20,6 @@ import {
 import {
   learnTrust,
   type PricedForecast,
-  RECORD_LENGTH,
   type Scepticism,
   type Scored,
 } from "../../forecasting/trust.js";
@@ -62,7 +64,9 @@ export function keepRecord(forecaster: Replayable): ReplayRecord {
   const said = new Map<Address, PricedForecast>();
   const scored: Scored[] = [];
   const failed = { failures: 0, failure: undefined as string | undefined };
-  let open: (PricedForecast & { replayed: ReplayedMarket })[] = [];
+  let open: (PricedForecast & ReplayedMarket)[] = [];
+  /** All that trust may read, so that a waking takes no longer as the replay goes on. */
+  const recent: Scored[] = [];
   /** Worked out when it is first needed after a waking. */
   let trust: PanelTrust | undefined;
   let now = 0;
@@ -70,9 +74,9 @@ export function keepRecord(forecaster: Replayable): ReplayRecord {
   function getTrust(): PanelTrust {
     // The agent has its record of `base-rate` from a replay of the last weeks.
     const since = name === BASE_RATE ? now - HINDSIGHT : 0;
-    const recent = scored.slice(-RECORD_LENGTH).filter(({ at }) => at >= since);
-    const awaited = open.filter((it) => isAwaited(it.replayed.market, now));
-    return withOpenEdge(learnTrust(recent, forecaster), awaited);
+    const record = recent.filter(({ at }) => at >= since);
+    const awaited = open.filter((it) => isAwaited(it.market, now));
+    return withOpenEdge(learnTrust(record, forecaster), awaited);
   }
 
   return {
@@ -84,7 +88,7 @@ export function keepRecord(forecaster: Replayable): ReplayRecord {
         if (!prediction) return;
         const forecast = { probability: prediction.probability, price: question.price };
         said.set(market.address, forecast);
-        open.push({ ...forecast, replayed });
+        open.push({ ...replayed, ...forecast });
         if (trust) trust.openEdge += edgeOf(forecast, trust);
       } catch (error) {
         context.signal.throwIfAborted();
@@ -93,11 +97,14 @@ export function keepRecord(forecaster: Replayable): ReplayRecord {
       }
     },
     score(time) {
-      const finalAt = ({ replayed }: (typeof open)[number]) =>
-        replayed.market.final?.at ?? Infinity;
-      const due = open.filter((it) => finalAt(it) <= time).sort((a, b) => finalAt(a) - finalAt(b));
+      for (const it of inOrderOfAnswers(open, time)) {
+        const forecast = scoreReplayed(it, it.probability) as Scored;
+        scored.push(forecast);
+        recent.push(forecast);
+      }
       open = open.filter((it) => finalAt(it) > time);
-      for (const it of due) scored.push(scoreReplayed(it.replayed, it.probability) as Scored);
+      while (recent.length > RECORD_LENGTH && (recent[0]?.closesAt ?? 0) < time - HINDSIGHT)
+        recent.shift();
       [trust, now] = [undefined, time];
     },
     getOpinion({ address }) {
