@@ -13,7 +13,9 @@ const MOST_A_DAY = Math.ceil(RECORD_LENGTH / RECORD_DAYS);
  * Where more than that closed in `RECORD_DAYS`, each of those days gives an equal part, picked by
  * place alone. To count them all would give luck more chances than it has in a quiet world.
  */
-export function pickRecent<forecast extends Pick<Dated, "closesAt">>(record: readonly forecast[]): forecast[] {
+export function pickRecent<forecast extends Pick<Dated, "closesAt">>(
+  record: readonly forecast[],
+): forecast[] {
   const since = startOfLastDays(record);
   const lately = record.filter(({ closesAt }) => closesAt >= since);
   if (lately.length <= RECORD_LENGTH) return record.slice(-RECORD_LENGTH);

@@ -156,6 +156,18 @@ test("a later forecast is not set against an earlier price", () => {
     expect(read([row({ ...later, forecast: 0.9 }), row()])[0]?.forecast).toBeUndefined();
 });
 
+test("a forecast that came after the close or the answer is left out", () => {
+  const late = { forecast: 0.9, forecastAt: isoTime(START + 2 * DAY) };
+  const rows = [
+    row({ id: "a" }),
+    row({ ...late, question: "closed", resolvedAt: 3 }),
+    row({ ...late, question: "answered", closesAt: 3, resolvedAt: 1 }),
+    // Its own row gives the market a later close.
+    row({ ...late, id: "a", asOf: 0.5, closesAt: 3 }),
+  ];
+  expect(leftOut(rows)).toEqual({ "dated after the close": 2, "dated after the answer": 1 });
+});
+
 test("rows with two answers are two markets only if their ids say so", () => {
   expect(read([row({ id: "a" }), row({ id: "b", outcome: "no" })])).toHaveLength(2);
   expect(read([row({ id: 1 }), row({ id: 1, question: "Snow?" })])).toHaveLength(2);

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { holdBackOutcomes } from "../../src/simulation/scenarios/fromDataset.js";
 import { generateScenario, type ScenarioMarket } from "../../src/simulation/scenarios/scenario.js";
 import { getNextSlot } from "../../src/utils/cron.js";
 import { logit } from "../../src/utils/probability.js";
@@ -21,6 +22,12 @@ test("a generated forecaster has the skill that it is named for", () => {
   expect(Math.abs(spread(noise) - 1.5)).toBeLessThan(0.1);
   expect(edge(skilled)).toBeGreaterThan(0.1);
   expect(Math.abs(edge(noise))).toBeLessThan(0.04);
+});
+
+test("a market that settles before the agent comes is still met, or its absence would tell", () => {
+  const early = { asOf: START + HOUR, resolvedAt: START + 2 * HOUR, closesAt: START + 3 * DAY };
+  const [held] = holdBackOutcomes([early], { SCHEDULE: "0 0 * * *" });
+  expect(held.resolvedAt).toBeGreaterThan(START + DAY);
 });
 
 test("wakings follow SCHEDULE on the chain's calendar", () => {
