@@ -39,12 +39,8 @@ export async function adoptWallet(settings: Settings): Promise<Adoption> {
   const store = await openAgentStore(settings, { location, address });
   try {
     const { address, db, agent } = store;
-    const last = await findLastHolder(address, {
-      location,
-      db,
-      except: agent,
-      folder: settings.BACKUP_DIR,
-    });
+    const folder = settings.BACKUP_DIR;
+    const last = await findLastHolder(address, { location, db, except: agent, folder });
     await keepStops(store, last?.stops);
     const { owner, previous } = await takeWallet(settings, { store, name: settings.AGENT_NAME });
     // Another Postgres database cannot be read from here, so any stop may hold there.

@@ -18,7 +18,7 @@ import {
   selectAgent,
 } from "../settings/formatCommand.js";
 import type { Settings } from "../settings/load.js";
-import { type AgentRow, hasLived, listAgents } from "../store/agents.js";
+import { type AgentLife, type AgentRow, listLives } from "../store/agents.js";
 import { describeLocation, isPostgresUrl } from "../store/location.js";
 import { toStore } from "../store/store.js";
 
@@ -40,13 +40,12 @@ export async function assertIntended(settings: Settings, { words, starts }: Inte
   const location = nameStore(settings);
   const agents =
     (await lookInStore(location, async (db) => {
-      const describe = async (it: AgentRow) => ({
+      const describe = async (it: AgentLife) => ({
         ...it,
         // One with no prompt has only been billed for a check or a dry run.
         started: (await findPrompt(toStore(db, it))) !== undefined,
-        lived: await hasLived(db, it.id),
       });
-      return Promise.all((await listAgents(db)).map(describe));
+      return Promise.all((await listLives(db)).map(describe));
     })) ?? [];
   const named = agents.find(({ name, network }) => name === AGENT_NAME && network === NETWORK);
   if (named?.lived) return;
@@ -105,10 +104,7 @@ function commandFor(
   // An older record names no settings file, and by default that is beside the store's folder.
   const usual = isShared ? undefined : join(dirname(store), "..", ".env");
   const envFile = [recorded, usual].find((path) => path && existsSync(path));
-  const launch = {
-    ...(settings.launch ?? describeLaunch({ env: {} })),
-    envFile,
-  };
+  const launch = { ...(settings.launch ?? describeLaunch({ env: {} })), envFile };
   const command = formatCommand({ launch }, words, {
     ...(!isShared && { DATA_DIR: dirname(store) }),
     NETWORK: "gnosis",

@@ -72,10 +72,8 @@ export async function setUpSafe(
   return { ...batch, limit: daily, savings: worth(held, sdaiRate) };
 }
 
-export function getParties({ SAFE_ADDRESS, PRIVATE_KEY }: Settings): {
-  safe: Address;
-  wallet: Address;
-} {
+export function getParties(settings: Settings): Record<"safe" | "wallet", Address> {
+  const { SAFE_ADDRESS, PRIVATE_KEY } = settings;
   if (!SAFE_ADDRESS) throw new UsageError("Set SAFE_ADDRESS to your Safe on Gnosis Chain.");
   if (!PRIVATE_KEY)
     throw new UsageError("Set PRIVATE_KEY to the agent's key. `tardigrade init` makes a new one.");

@@ -3,13 +3,14 @@ import { FAMILIES } from "../../functions/index.js";
 import { parseSettings } from "../../src/index.js";
 import { startRoughChain } from "../../src/networks/local/roughChain.js";
 import { judgeCatchUp } from "../../src/setup/doctor/checkLogs.js";
-import { checkAnvil, explainAnvil } from "../../src/setup/doctor/checkMachine.js";
-import { checkFallback } from "../../src/setup/doctor/checkServices.js";
+import { checkAnvil, checkBackups, explainAnvil } from "../../src/setup/doctor/checkMachine.js";
+import { checkFallback } from "../../src/setup/doctor/checkRpcs.js";
 import { examine } from "../../src/setup/doctor/doctor.js";
 import { HOUR } from "../../src/utils/time.js";
 import { startSearchServer } from "../research/server.js";
 import { createFixture, openMarket } from "../support/agent.js";
 import { useChain } from "../support/chain.js";
+import { createTempFolder } from "../support/cli.js";
 import { startRpcProxy, type Tamper } from "../support/rpcProxy.js";
 
 const chain = useChain();
@@ -96,6 +97,13 @@ test("a fallback that shares the first RPC's host or backend is named", () => {
   expect(judge("rpc.gnosischain.com", "rpc.gnosis.gateway.fm")).toBe("warning");
   expect(judge("a.example/one", "a.example/two")).toBe("warning");
   expect(judge("rpc.gnosischain.com", "a.example")).toBe("ok");
+});
+
+test("a BACKUP_DIR that is missing, or on the store's own disk, is named", () => {
+  const DATA_DIR = createTempFolder();
+  const judge = (BACKUP_DIR: string) => checkBackups(parseSettings({ DATA_DIR, BACKUP_DIR }));
+  expect(() => judge(`${DATA_DIR}/gone`)).toThrow("Mount its disk");
+  expect(judge(createTempFolder()).state).toBe("warning");
 });
 
 test("catching up counts the blocks that come between wakings", () => {

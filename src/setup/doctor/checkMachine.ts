@@ -1,10 +1,29 @@
+import { statSync } from "node:fs";
 import { followsChain } from "../../chain/gnosis.js";
 import { describeError } from "../../errors.js";
 import { startAnvil } from "../../networks/devchain/anvil.js";
 import { readEnvFile } from "../../settings/envFile.js";
 import type { Settings } from "../../settings/load.js";
+import { prepareFolder } from "../../store/backup.js";
 import { readProxies } from "../../utils/proxy.js";
 import { type Finding, failed, ok, warning } from "./checks.js";
+
+export function checkFile(path: string, { PRIVATE_KEY }: Settings): Finding {
+  const file = statSync(path, { throwIfNoEntry: false });
+  if (!file)
+    return ok(`Valid. There is no ${path}, so they are the environment's and the defaults.`);
+  if (process.platform === "win32" || (file.mode & 0o077) === 0) return ok(`${path} is valid.`);
+  return (PRIVATE_KEY ? failed : warning)(`Other users can open ${path}. Run chmod 600 on it.`);
+}
+
+/** A mount point is a folder even while its disk is not mounted. */
+export function checkBackups(settings: Settings): Finding {
+  const folder = prepareFolder(settings);
+  const store = statSync(settings.DATA_DIR, { throwIfNoEntry: false });
+  return !settings.DATABASE_URL && statSync(folder).dev === store?.dev
+    ? warning(`${folder} is on the store's own disk. Mount its disk, or change BACKUP_DIR.`)
+    : ok(`They go to ${folder}.`);
+}
 
 export function checkProxy(envFile: string): Finding {
   const proxies = readProxies();

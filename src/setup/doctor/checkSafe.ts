@@ -1,26 +1,22 @@
 import type { Address } from "viem";
 import { contracts } from "../../chain/gnosis.js";
-import { connectRpc, type Rpc } from "../../chain/rpc.js";
+import type { Rpc } from "../../chain/rpc.js";
 import { ALLOWANCE_MODULES, allowanceModuleAbi, type SpendingLimit } from "../../chain/safe.js";
-import { readSnapshot, worth } from "../../chain/snapshot.js";
+import { worth } from "../../chain/snapshot.js";
 import { formatXdai, showXdai } from "../../utils/amounts.js";
 import { DAY, HOUR } from "../../utils/time.js";
 import { findSafeFault } from "../../wallet/safe.js";
 import { adviseLimit, MIN_DAYS } from "../setUpSafe.js";
-import type { CheckOptions } from "./checkServices.js";
-import { type Finding, failed, ok, warning } from "./checks.js";
+import { type CheckOptions, type Finding, failed, ok, warning } from "./checks.js";
+import { readWallet } from "./checkWallet.js";
 
 /** That `SAFE_ADDRESS` is a Safe which gives the wallet one modest limit, on sDAI, and no other power. */
-export async function checkSafe(
-  { settings, signal }: CheckOptions,
-  wallet: Address | undefined,
-): Promise<Finding> {
-  const { NETWORK, RPC_URL: urls, SAFE_ADDRESS } = settings;
+export async function checkSafe(options: CheckOptions, wallet?: Address): Promise<Finding> {
+  const { settings } = options;
+  const { NETWORK } = settings;
   if (NETWORK !== "gnosis") return ok(`Not used: NETWORK=${NETWORK} plays with a throwaway key.`);
   if (!wallet) return warning("Not read, since there is no key.");
-  const rpc = connectRpc({ urls, maxHeadAge: settings.MAX_HEAD_AGE_SECONDS, signal });
-  const head = await rpc.getHead();
-  const { safe, sdaiRate } = await readSnapshot(rpc, { address: wallet, head, safe: SAFE_ADDRESS });
+  const { rpc, safe, sdaiRate } = await readWallet(options, wallet);
   if (!safe) return ok("None: the savings are on the agent's key.");
 
   const { address, limit } = safe;
@@ -68,17 +64,13 @@ async function findOtherLimits(
   for (const address of ALLOWANCE_MODULES) {
     if (!(await client.getCode({ address }))) continue;
     const module = { address, abi: allowanceModuleAbi };
-    const tokens = await client.readContract({
-      ...module,
-      functionName: "getTokens",
-      args: [safe, wallet],
-    });
-    for (const token of tokens) {
+    const args = [safe, wallet] as const;
+    for (const token of await client.readContract({ ...module, functionName: "getTokens", args })) {
       if (address === limit.module && token === contracts.sdai) continue;
       const [amount] = await client.readContract({
         ...module,
         functionName: "getTokenAllowance",
-        args: [safe, wallet, token],
+        args: [...args, token],
       });
       if (amount > 0n) others.push(token);
     }

@@ -2,9 +2,10 @@ import type { Address, Hex } from "viem";
 import { findRpcReply, type Rpc } from "../../chain/rpc.js";
 import { describeError, RefusalError, TardigradeError } from "../../errors.js";
 import type { MarketClient } from "../../markets/client.js";
+import { planBuy } from "../../markets/planBuy.js";
 import { priceOf } from "../../markets/pool.js";
 import { searchMarkets } from "../../markets/search.js";
-import { buy, type LiveMarket, readMarkets } from "../../markets/venue.js";
+import { type LiveMarket, readMarkets } from "../../markets/venue.js";
 import { whyNotBuy } from "../../markets/vet.js";
 import type { Settings } from "../../settings/load.js";
 import { listOpenMarkets } from "../../store/catalogue.js";
@@ -15,7 +16,6 @@ import { checkPayment } from "../../wallet/guard/guard.js";
 import { readOwnSnapshot } from "../../wallet/ownSnapshot.js";
 import { OPERATOR } from "../../wallet/payment.js";
 import { definitionOf, type TransactionStep } from "../../wallet/steps.js";
-import type { Plan, Wallet } from "../../wallet/wallet.js";
 import { checkLogs } from "./checkLogs.js";
 import { type Check, check, type Finding, failed, ok, warning } from "./checks.js";
 
@@ -62,10 +62,9 @@ async function rehearseBet(
   if (amount === 0n) return warning("Not tried: a limit of 0 allows no bet.");
   const bet = `A bet of ${formatXdai(amount)} xDAI on ${market.handle}`;
 
-  const plan = await planBet(client, { market, amount });
+  const outcome = priceOf(market.pool, "yes") < 0.5 ? "yes" : "no";
+  const payment = planBuy(market, { outcome, stake: amount, rules: settings });
   const snapshot = await readOwnSnapshot(client, await rpc.getHead());
-  const payment = await plan(snapshot);
-  if (!payment) return failed(`${bet} could not be planned.`);
   const facts = await gatherFacts(store, { market: market.address, caller: OPERATOR, snapshot });
   let steps: TransactionStep[];
   try {
@@ -89,24 +88,6 @@ async function rehearseBet(
       ? `${bet} passes the guard and a simulation (${names.join(", ")}). Nothing was signed.`
       : `${bet} passes the guard. The RPC has no eth_simulateV1, so only its ${names[0]} was simulated.`,
   );
-}
-
-/** The plan that `buy` hands to a wallet. This one books nothing, and never answers. */
-function planBet(
-  client: MarketClient,
-  { market, amount }: { market: LiveMarket; amount: bigint },
-): Promise<Plan> {
-  return new Promise((resolve, reject) => {
-    const wallet: Wallet = {
-      reconcile: () => Promise.reject(new TardigradeError("doctor keeps no books.")),
-      note: async () => {},
-      bookIncome: async () => 0n,
-      pay: (_, plan) => new Promise(() => resolve(plan)),
-    };
-    const outcome = priceOf(market.pool, "yes") < 0.5 ? "yes" : "no";
-    const trader = { ...client, wallet, caller: OPERATOR };
-    buy(trader, { market: market.address, outcome, amount }).catch(reject);
-  });
 }
 
 /** Throws if a call fails. Returns false where the RPC can only try the first, as a payment does. */

@@ -1,4 +1,12 @@
 import { describeError } from "../../errors.js";
+import type { Settings } from "../../settings/load.js";
+
+export type CheckOptions = {
+  settings: Settings;
+  /** Posts a test alert and a heartbeat. Default false. */
+  sendTest?: boolean | undefined;
+  signal: AbortSignal;
+};
 
 /** A `warning` is something that the agent can live with. */
 export type Finding = { state: "ok" | "warning" | "failed"; text: string };
