@@ -6,7 +6,7 @@ import {
   type Context,
   contracts,
 } from "tardigrade-agent";
-import { encodeFunctionData, type Hash, pad, parseAbi, parseEther as xdai } from "viem";
+import { encodeEventTopics, encodeFunctionData, erc20Abi, type Hash, numberToHex, pad, parseAbi, parseEther as xdai } from "viem";
 import { expect, test } from "vitest";
 import { CorrectAnswer as Example } from "../../examples/correctAnswer.js";
 import { measureRunway } from "../../src/ledger/runway.js";
@@ -103,6 +103,18 @@ test("the wallet holds claims to their cap and their word, and one payment ends 
 
   await agent.wake();
   expect((await agent.status()).alerts.join()).toMatch(/could not be collected.*last call/);
+  // A payout that is there at the first look, and gone at signing.
+  it.proxy.tamper = async ({ method }, forward) => {
+    if (method !== "eth_simulateV1") return undefined;
+    it.proxy.tamper = undefined;
+    const reply = await forward();
+    const args = { from: contracts.realitio, to: it.address };
+    const topics = encodeEventTopics({ abi: erc20Abi, eventName: "Transfer", args });
+    const data = numberToHex(xdai("1"), { size: 32 });
+    reply.result[0].calls[0].logs.push({ address: contracts.wxdai, topics, data });
+    return reply;
+  };
+  await agent.wake();
   expect(await chain.client.getTransactionCount({ address: it.address })).toBe(2);
 
   const amount = xdai("12");
