@@ -3,7 +3,6 @@ import { defineState } from "../store/state.js";
 import type { Store } from "../store/store.js";
 import { getNextSlot } from "../utils/cron.js";
 import { nap } from "../utils/nap.js";
-import { HOUR } from "../utils/time.js";
 
 type ScheduleOptions = {
   store: Store;
@@ -14,8 +13,8 @@ type ScheduleOptions = {
   /** Its signal aborts when the schedule is stopped, and at the deadline. */
   wake(signal: AbortSignal): Promise<unknown>;
   onError(error: unknown): unknown;
-  /** Seconds after which a waking is told to stop. Default: an hour. */
-  deadline?: number | undefined;
+  /** Seconds after which a waking is told to stop. */
+  deadline: number;
   /** A queue that a waking shares with other work on the wallet. Its deadline runs from its turn. */
   inTurn?(task: () => Promise<void>): Promise<void>;
 };
@@ -65,7 +64,7 @@ export async function runSchedule(options: ScheduleOptions): Promise<void> {
 export async function wakeWithDeadline({
   wake,
   signal,
-  deadline = HOUR,
+  deadline,
 }: Pick<ScheduleOptions, "wake" | "signal" | "deadline">): Promise<void> {
   const stop = new AbortController();
   const ended = new AbortController();

@@ -6,7 +6,16 @@ import {
   type Context,
   contracts,
 } from "tardigrade-agent";
-import { encodeEventTopics, encodeFunctionData, erc20Abi, type Hash, numberToHex, pad, parseAbi, parseEther as xdai } from "viem";
+import {
+  encodeEventTopics,
+  encodeFunctionData,
+  erc20Abi,
+  type Hash,
+  numberToHex,
+  pad,
+  parseAbi,
+  parseEther as xdai,
+} from "viem";
 import { expect, test } from "vitest";
 import { CorrectAnswer as Example } from "../../examples/correctAnswer.js";
 import { measureRunway } from "../../src/ledger/runway.js";

@@ -135,9 +135,8 @@ export async function topUpGas(
 ): Promise<ChoreFailure | undefined> {
   try {
     const options = { limits: session.settings, ifLow, float: await getFloat(session.store) };
-    const entry = (await session.wallet.pay(session.upkeep, (it) => planRefill(it, options))).at(
-      -1,
-    );
+    const entries = await session.wallet.pay(session.upkeep, (it) => planRefill(it, options));
+    const entry = entries.at(-1);
     if (!entry) return undefined;
     const source = entry.sdai === 0n ? "wxDAI" : "savings";
     const text = `Turned ${showXdai(entry.xdai + entry.gas)} of ${source} into xDAI.`;
