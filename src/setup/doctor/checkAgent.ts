@@ -1,5 +1,6 @@
 import type { Network } from "../../agent/network.js";
 import { withReading } from "../../agent/session/session.js";
+import { startDeadline } from "../../engine/deadline.js";
 import { describeWorstCase } from "../../ledger/worstCase.js";
 import type { Portfolio } from "../../markets/finances.js";
 import { previewFaults } from "../../operator/alerts/alerts.js";
@@ -27,8 +28,9 @@ export function checkChain(
   { network, signal }: { network: Network; signal: AbortSignal },
 ): Promise<Check[]> {
   const { settings } = runtime;
-  const deadline = AbortSignal.any([signal, AbortSignal.timeout(CHAIN_SECONDS * 1000)]);
-  return withReading({ ...runtime, network, signal: deadline }, async (marketClient) => {
+  const deadline = startDeadline(CHAIN_SECONDS, signal);
+  const reader = { ...runtime, network, signal: deadline.signal };
+  const checks = withReading(reader, async (marketClient) => {
     // The local world makes its own markets as it wakes, so it has none to look for.
     const trading = settings.NETWORK === "local" ? [] : await checkTrading(marketClient, settings);
     const reading = readPortfolio(marketClient);
@@ -39,7 +41,10 @@ export function checkChain(
     if (limits.state === "failed") return [...trading, limits];
     const health = await check("Health", async () => checkAlerts(runtime, await reading));
     return [...trading, limits, health];
-  }).catch(async (error) => [await check("Markets", () => Promise.reject(error))]);
+  });
+  return checks
+    .catch(async (error) => [await check("Markets", () => Promise.reject(error))])
+    .finally(deadline.release);
 }
 
 /** The alerts that `status` shows. One that keeps the agent from its money is a failure. */
