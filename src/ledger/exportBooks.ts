@@ -51,18 +51,15 @@ export function markPaper({ isPaper }: Store): { transaction?: string } {
 
 async function* readLedger(store: Store): AsyncGenerator<CsvRow> {
   for await (const entry of readEntries(store)) {
-    const { sdaiValue: sdai_value, inKind: in_kind, title: question } = entry;
-    const sdai = entry.sdai + entry.safeSdai;
-    const holding = entry.token && { token: entry.token, token_cost: entry.tokenCost };
     yield {
       ...entry,
-      ...holding,
       amount: amountOf(entry),
-      sdai,
-      sdai_value,
-      in_kind,
-      question,
+      sdai: entry.sdai + entry.safeSdai,
+      sdai_value: entry.sdaiValue,
+      in_kind: entry.inKind,
+      question: entry.title,
       transaction: entry.hash ?? entry.paidIn,
+      token_cost: entry.token && entry.tokenCost,
       claim_cost: entry.claim && entry.claimCost,
     };
   }

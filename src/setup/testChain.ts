@@ -65,20 +65,12 @@ export type TestChainOptions = {
 export async function startTestChain(options: TestChainOptions): Promise<TestChain> {
   const chain = await startChain(options);
   const { url, client, fund, now, travel, snapshot, revert, answer, finalize, stop } = chain;
+  const shared = { url, client, fund, now, travel, snapshot, revert, answer, finalize, stop };
   async function send(call: RawCall | Omit<RawCall, "data">): Promise<{ hash: Hash }> {
     return { hash: (await sendAs(client, { ...call, from: STRANGER })).transactionHash };
   }
   return {
-    url,
-    client,
-    fund,
-    now,
-    travel,
-    snapshot,
-    revert,
-    answer,
-    finalize,
-    stop,
+    ...shared,
     createMarket: async (options) =>
       chain.createMarket({ closesAt: (await now()) + 5 * DAY, ...options }),
     send: ({ to, amount }) => send({ to, value: amount }),
