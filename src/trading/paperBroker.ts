@@ -73,9 +73,8 @@ export function createPaperBroker(
   { balance, start }: { balance: bigint; start: number },
 ): PaperBroker {
   const prices = gasPrices(BASE_FEE, settings);
-  // A step uses about half of its gas limit.
-  const buyingGas = prices.likely(["wrap", "approve", "buy"]) / 2n;
-  const claimingGas = prices.likely(["resolve", "redeem"]) / 2n;
+  const buyingGas = prices.typical(["wrap", "approve", "buy"]);
+  const claimingGas = prices.typical(["resolve", "redeem"]);
   const bets: PaperBet[] = [];
   const curve = [{ time: start, netWorth: balance }];
   let open: { bet: PaperBet; finalAt: number; payout: bigint }[] = [];

@@ -40,6 +40,7 @@ export function sizeStake(
   const { market, facts, settings } = inputs;
   if (probability <= priceOf(market.pool, outcome)) return 0n;
   const affordable = affordableStake(inputs);
+  const prices = gasPrices(facts.snapshot.head.baseFee, settings);
   const inCollateral = (xdai: bigint) => (xdai * ONE) / market.rate;
   const stake = kellyStake(market.pool, {
     outcome,
@@ -49,16 +50,7 @@ export function sizeStake(
     bankroll: inCollateral(
       spareCash(inputs) + drawableLater(facts.snapshot) + facts.sheet.openCost - facts.marketCost,
     ),
-    // A step uses about half of its gas limit.
-    gas: inCollateral(
-      gasPrices(facts.snapshot.head.baseFee, settings).likely([
-        "wrap",
-        "approve",
-        "buy",
-        "resolve",
-        "redeem",
-      ]) / 2n,
-    ),
+    gas: inCollateral(prices.typical(["wrap", "approve", "buy", "resolve", "redeem"])),
     most: inCollateral(min(affordable, most ?? affordable)),
   });
   return worth(stake, market.rate);

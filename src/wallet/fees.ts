@@ -45,13 +45,30 @@ export function doubleFees(fees: Fees, limits: FeeLimits): Fees {
   };
 }
 
-/** What a step is charged where nothing is mined: somewhat more than it has been measured to use. */
+/** A little over the most that each has used on the local chain. */
+const MEASURED_GAS: Partial<Record<TransactionStep["type"], bigint>> = {
+  send: 35_000n,
+  wrap: 46_000n,
+  unwrap: 36_000n,
+  save: 180_000n,
+  unsave: 150_000n,
+  approve: 47_000n,
+  approveShares: 47_000n,
+  buy: 250_000n,
+  sell: 200_000n,
+  resolve: 120_000n,
+  redeem: 140_000n,
+};
+
+/** What a step is taken to use where nothing is mined: on paper, in a backtest, and to size a stake. */
 export function typicalGas(step: TransactionStep["type"]): bigint {
-  return step === "send" ? 35_000n : (STEPS[step].gas * 2n) / 3n;
+  return MEASURED_GAS[step] ?? STEPS[step].gas;
 }
 
 /** What gas costs at the moment, for planning a payment and for guarding it. */
 export type GasPrices = {
+  /** These steps at their `typicalGas` and the opening fee. */
+  typical(steps: readonly TransactionStep["type"][]): bigint;
   /** These steps at their gas limits and the opening fee. */
   likely(steps: readonly TransactionStep["type"][]): bigint;
   /** The same after every bump, or after being cancelled at the ceiling if that costs more. */
@@ -63,6 +80,7 @@ export function gasPrices(baseFee: bigint, limits: FeeLimits): GasPrices {
   const bumped = min(maxFeePerGas << BigInt(MAX_BUMPS), limits.MAX_FEE_GWEI);
   const cancel = CANCEL_GAS * limits.MAX_FEE_GWEI;
   return {
+    typical: (steps) => sum(steps.map(typicalGas)) * maxFeePerGas,
     likely: (steps) => sum(steps.map((step) => STEPS[step].gas * maxFeePerGas)),
     worst: (steps) => sum(steps.map((step) => max(STEPS[step].gas * bumped, cancel))),
   };
