@@ -20,6 +20,9 @@ export class RefusalError extends TardigradeError {}
 /** A service failed in a way that may pass. Try again later. */
 export class TransientError extends TardigradeError {}
 
+/** A service did not answer within the time that it was given. */
+export class NoReplyError extends TransientError {}
+
 /** A command, setting or input file is wrong. Tell the operator. Exit code 2. */
 export class UsageError extends TardigradeError {}
 

@@ -1,8 +1,8 @@
-import { startDeadline, untilAborted } from "../engine/deadline.js";
 import { createIsolate, interruptAfter } from "../engine/isolate.js";
 import { TransientError } from "../errors.js";
 import type { Forecaster } from "../forecasting/forecaster.js";
 import type { Settings } from "../settings/load.js";
+import { startDeadline, untilAborted } from "../utils/deadline.js";
 import { once } from "../utils/once.js";
 import { readDeclared } from "./equip.js";
 

@@ -1,6 +1,5 @@
 import { setMaxListeners } from "node:events";
 import { RpcReplyError } from "../errors.js";
-import { splitLogin } from "../utils/splitLogin.js";
 import { type CallOutcome, type EndpointRequest, postCalls } from "./postCalls.js";
 import { rpcFault, ThrottledError } from "./rpcFault.js";
 import { callBySocket, isSocketUrl } from "./socket.js";
@@ -39,11 +38,11 @@ export function createEndpoint(
   address: string,
   { signal, patienceMs = 10_000 }: EndpointOptions,
 ): Endpoint {
-  const { url, headers } = splitLogin(address.replace(/^ws/i, "http"));
+  const url = new URL(address.replace(/^ws/i, "http"));
   const exchange = (calls: readonly EndpointRequest[]) =>
     isSocketUrl(address)
       ? callBySocket(calls, { url: address, signal })
-      : postCalls(calls, { url, headers, signal });
+      : postCalls(calls, { url, signal });
   // Each request in flight listens to it, and Node takes more than ten for a leak.
   if (signal) setMaxListeners(0, signal);
   const queue: QueuedCall[] = [];

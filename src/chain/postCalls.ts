@@ -1,13 +1,16 @@
-import { RpcReplyError, TardigradeError, TransientError, UsageError } from "../errors.js";
-import { describeRedirect } from "../utils/describeRedirect.js";
+import {
+  NoReplyError,
+  RpcReplyError,
+  TardigradeError,
+  TransientError,
+  UsageError,
+} from "../errors.js";
+import { describeRedirect, fetchText, readRetryAfter } from "../utils/http.js";
 import { parseJson } from "../utils/parseJson.js";
-import { proxiedFetch } from "../utils/proxy.js";
-import { readBody } from "../utils/readBody.js";
-import { readRetryAfter } from "../utils/readRetryAfter.js";
 import { HttpRefusalError, rpcFault } from "./rpcFault.js";
 
-const MAX_REPLY_BYTES = 10 * 1024 * 1024;
 export const TIMEOUT_MS = 15_000;
+const LIMITS = { seconds: TIMEOUT_MS / 1000, maxBytes: 10 * 1024 * 1024 };
 
 export type EndpointRequest = { method: string; params?: unknown };
 
@@ -23,16 +26,11 @@ export type CallOutcome =
     };
 
 type Reply = { id?: unknown; result?: unknown; error?: unknown } | null | undefined;
-type ExchangeOptions = {
-  url: URL;
-  headers: Record<string, string>;
-  signal?: AbortSignal | undefined;
-};
 
 /** One HTTP exchange. No error quotes the URL or a body that is not JSON-RPC: either may hold a key. */
 export async function postCalls(
   calls: readonly EndpointRequest[],
-  { url, headers, signal }: ExchangeOptions,
+  { url, signal }: { url: URL; signal: AbortSignal | undefined },
 ): Promise<CallOutcome[]> {
   const fail = (why: string, Failure = TransientError) =>
     new Failure(`The RPC at ${url.host} failed: ${why}.`);
@@ -42,21 +40,11 @@ export async function postCalls(
     method,
     params,
   }));
-  const cutOff = new AbortController();
-  const abort = () => cutOff.abort();
-  const timer = setTimeout(abort, TIMEOUT_MS);
-  if (signal?.aborted) abort();
-  signal?.addEventListener("abort", abort);
 
   try {
-    const response = await proxiedFetch(url, {
-      method: "POST",
-      headers: { ...headers, "content-type": "application/json" },
-      body: JSON.stringify(requests.length === 1 ? requests[0] : requests),
-      redirect: "manual",
-      signal: cutOff.signal,
-    });
-    const body = parseJson(await readBody(response, { maxBytes: MAX_REPLY_BYTES }));
+    const json = requests.length === 1 ? requests[0] : requests;
+    const { response, text } = await fetchText(url, { json, signal, ...LIMITS });
+    const body = parseJson(text);
     const { status, ok } = response;
     const target = describeRedirect(response, url);
     if (target) {
@@ -90,15 +78,13 @@ export async function postCalls(
     });
   } catch (cause) {
     if (cause instanceof UsageError) return calls.map(() => ({ error: cause }));
-    if (cutOff.signal.aborted) return calls.map(() => ({ error: fail("no reply in time") }));
+    if (cause instanceof NoReplyError || signal?.aborted)
+      return calls.map(() => ({ error: fail("no reply in time") }));
     const { code = "no connection" } = ((cause as Error).cause ?? {}) as NodeJS.ErrnoException;
     const error = fail(cause instanceof TardigradeError ? cause.message : code);
     // Some servers refuse a batch by hanging up.
     const remedy = /ECONNREFUSED|ENOTFOUND|EAI_AGAIN/.test(code) ? undefined : "split";
     return calls.map(() => ({ error, remedy }));
-  } finally {
-    clearTimeout(timer);
-    signal?.removeEventListener("abort", abort);
   }
 }
 

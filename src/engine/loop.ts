@@ -1,7 +1,7 @@
 import { describeError, RefusalError } from "../errors.js";
+import { startDeadline, untilAborted } from "../utils/deadline.js";
 import { type AdaptationOptions, startAdaptation } from "./adaptation.js";
 import { addUsage, type Brain, type Decide, NO_USAGE, type Usage, type View } from "./brain.js";
-import { startDeadline, untilAborted } from "./deadline.js";
 import { BAD_REPLY, type LoopEvent, type Step, type Tracer } from "./events.js";
 import type { FunctionCall } from "./parseCall.js";
 import { watchProgress } from "./progress.js";

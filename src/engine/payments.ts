@@ -1,5 +1,5 @@
 import { RefusalError } from "../errors.js";
-import { untilAborted } from "./deadline.js";
+import { untilAborted } from "../utils/deadline.js";
 
 /** The payments of one call. */
 export type Payments = {

@@ -1,5 +1,5 @@
 import { describeError, RefusalError, TransientError, UsageError } from "../errors.js";
-import { startDeadline, untilAborted } from "./deadline.js";
+import { startDeadline, untilAborted } from "../utils/deadline.js";
 import type { Tracer } from "./events.js";
 import {
   type AgentFunction,

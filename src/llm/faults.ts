@@ -1,6 +1,6 @@
 import { isRecord } from "../engine/values.js";
+import { readRetryAfter } from "../utils/http.js";
 import { parseJson } from "../utils/parseJson.js";
-import { readRetryAfter } from "../utils/readRetryAfter.js";
 import type { Exchange } from "./post.js";
 import type { Message } from "./request.js";
 

@@ -1,10 +1,9 @@
 import type { APIPromise, OpenAI } from "openai";
-import { startDeadline } from "../engine/deadline.js";
 import { describeError, rootCause } from "../errors.js";
+import { startDeadline } from "../utils/deadline.js";
+import { readBody, splitLogin } from "../utils/http.js";
 import { parseJson } from "../utils/parseJson.js";
 import { patientFetch } from "../utils/proxy.js";
-import { readBody } from "../utils/readBody.js";
-import { splitLogin } from "../utils/splitLogin.js";
 
 const REPLY_LIMIT = { maxBytes: 2_000_000 };
 const HEADERS = {

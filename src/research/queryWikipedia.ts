@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import type { Excerpt } from "../context.js";
 import { TardigradeError, TransientError } from "../errors.js";
-import { readRetryAfter } from "../utils/readRetryAfter.js";
+import { readRetryAfter } from "../utils/http.js";
 import { askService, toLine, toQuery, toResults } from "./searchService.js";
 import { toUserAgent } from "./userAgent.js";
 
@@ -73,14 +73,14 @@ export async function queryWikipedia(
 
 /** Honours `Retry-After`: a short one by asking once more, and a long one by not asking. */
 async function ask(url: URL, { contact, signal }: Omit<WikipediaOptions, "url">) {
-  const init = { headers: { "user-agent": toUserAgent(contact), accept: "application/json" } };
+  const headers = { "user-agent": toUserAgent(contact), accept: "application/json" };
   const busy = (why: string) =>
     new TransientError(`Wikipedia ${why}. Try again later.${contact ? "" : ` ${ANONYMOUS}`}`);
   for (let isRetry = false; ; isRetry = true) {
     const wait = (busyUntil.get(url.origin) ?? 0) - Date.now();
     if (wait > MAX_WAIT_MS) throw busy(`has asked for a pause of ${Math.ceil(wait / 1000)} s`);
     if (wait > 0) await sleep(wait, undefined, { signal });
-    const reply = await askService(url, { service: "Wikipedia", init, timeout: 15, signal });
+    const reply = await askService(url, { service: "Wikipedia", headers, seconds: 15, signal });
     if (![403, 429].includes(reply.status) && reply.status < 500) return reply;
     const asked = readRetryAfter(reply.headers.get("retry-after"));
     busyUntil.set(url.origin, Date.now() + asked);

@@ -1,5 +1,5 @@
 import { Worker } from "node:worker_threads";
-import { untilAborted } from "../engine/deadline.js";
+import { untilAborted } from "../utils/deadline.js";
 import { packagePath } from "../utils/paths.js";
 
 /**

@@ -3,7 +3,6 @@ import type { Excerpt } from "../context.js";
 import { RefusalError, TardigradeError, TransientError } from "../errors.js";
 import type { Settings } from "../settings/load.js";
 import { scale } from "../utils/amounts.js";
-import { splitLogin } from "../utils/splitLogin.js";
 import { askService, MAX_RESULTS, toLine, toQuery, toResults } from "./searchService.js";
 
 export type Search = {
@@ -34,24 +33,24 @@ const TavilyReply = z.object({
 });
 const TavilyComplaint = z.object({ detail: z.object({ error: z.string() }) });
 
-/** The web search that is set up, if any. Given both, it is SearXNG, which costs nothing. `timeout` is in seconds. */
-export function findSearch(settings: Settings, timeout = 20): Search | undefined {
+/** The web search that is set up, if any. Given both, it is SearXNG, which costs nothing. */
+export function findSearch(settings: Settings, seconds = 20): Search | undefined {
   const { SEARXNG_URL, TAVILY_URL, TAVILY_API_KEY: key } = settings;
-  if (SEARXNG_URL) return { name: "searxng", cost: 0n, search: searxng(SEARXNG_URL, timeout) };
+  if (SEARXNG_URL) return { name: "searxng", cost: 0n, search: searxng(SEARXNG_URL, seconds) };
   if (!key) return undefined;
-  return { name: "tavily", cost: CREDIT_COST, search: tavily(TAVILY_URL, key, timeout) };
+  return { name: "tavily", cost: CREDIT_COST, search: tavily(TAVILY_URL, key, seconds) };
 }
 
-function searxng(base: string, timeout: number): Search["search"] {
+function searxng(base: string, seconds: number): Search["search"] {
   return async (query, { news, signal }) => {
-    const { url, headers } = splitLogin(toEndpoint(base));
+    const url = toEndpoint(base);
     // A word that starts with ! or : picks an engine or a language, and !! redirects elsewhere.
     url.searchParams.set("q", toQuery(toQuery(query).replace(/(^| )[!:]+/g, "$1")));
     url.searchParams.set("format", "json");
     if (news) url.searchParams.set("categories", "general,news");
 
-    const init = { headers: { ...headers, accept: "application/json" } };
-    const { status, body } = await askService(url, { service: "SearXNG", init, timeout, signal });
+    const request = { headers: { accept: "application/json" }, seconds, signal };
+    const { status, body } = await askService(url, { service: "SearXNG", ...request });
     const reply = status === 200 ? SearxngReply.safeParse(body).data : undefined;
     if (!reply) throw toSearxngError(status);
     const results = toResults(reply.results, "publishedDate");
@@ -63,21 +62,17 @@ function searxng(base: string, timeout: number): Search["search"] {
   };
 }
 
-function tavily(base: string, key: string, timeout: number): Search["search"] {
+function tavily(base: string, key: string, seconds: number): Search["search"] {
   return async (query, { news, signal }) => {
-    const url = toEndpoint(base);
-    const init = {
-      method: "POST",
-      headers: { authorization: `Bearer ${key}`, "content-type": "application/json" },
-      body: JSON.stringify({
-        query: toQuery(query),
-        topic: news ? "news" : "general",
-        search_depth: "basic",
-        max_results: MAX_RESULTS,
-        include_usage: true,
-      }),
+    const json = {
+      query: toQuery(query),
+      topic: news ? "news" : "general",
+      search_depth: "basic",
+      max_results: MAX_RESULTS,
+      include_usage: true,
     };
-    const { status, body } = await askService(url, { service: "Tavily", init, timeout, signal });
+    const request = { json, headers: { authorization: `Bearer ${key}` }, seconds, signal };
+    const { status, body } = await askService(toEndpoint(base), { service: "Tavily", ...request });
     const reply = status === 200 ? TavilyReply.safeParse(body).data : undefined;
     if (!reply) {
       const said = TavilyComplaint.safeParse(body).data?.detail.error.replaceAll(key, "[key]");

@@ -1,9 +1,8 @@
 import { stripVTControlCharacters } from "node:util";
 import type { Excerpt } from "../context.js";
-import { TardigradeError, TransientError } from "../errors.js";
+import { NoReplyError, TardigradeError, TransientError } from "../errors.js";
+import { fetchText, type HttpRequest } from "../utils/http.js";
 import { parseJson } from "../utils/parseJson.js";
-import { proxiedFetch } from "../utils/proxy.js";
-import { readBody } from "../utils/readBody.js";
 
 export const MAX_RESULTS = 8;
 /** Tavily refuses a longer one. */
@@ -17,27 +16,20 @@ export function toQuery(query: string): string {
   return text;
 }
 
-/** One bounded request. `body` is `undefined` unless it is JSON. Errors never quote the URL. */
+/** `body` is `undefined` unless it is JSON. Errors never quote the URL. */
 export async function askService(
   url: URL,
-  options: { service: string; init: RequestInit; timeout: number; signal: AbortSignal | undefined },
+  { service, ...request }: { service: string } & Omit<HttpRequest, "maxBytes">,
 ): Promise<{ status: number; body: unknown; headers: Headers }> {
-  const { service, init, timeout, signal } = options;
-  const deadline = AbortSignal.timeout(timeout * 1000);
   try {
-    const response = await proxiedFetch(url, {
-      ...init,
-      // A redirect would carry the query to a host that the operator did not name.
-      redirect: "manual",
-      signal: signal ? AbortSignal.any([signal, deadline]) : deadline,
-    });
-    const text = await readBody(response, { maxBytes: MAX_REPLY_BYTES });
+    const { response, text } = await fetchText(url, { ...request, maxBytes: MAX_REPLY_BYTES });
     return { status: response.status, body: parseJson(text), headers: response.headers };
   } catch (error) {
-    signal?.throwIfAborted();
-    if (error instanceof TardigradeError)
+    request.signal?.throwIfAborted();
+    const isLate = error instanceof NoReplyError;
+    if (error instanceof TardigradeError && !isLate)
       throw new TardigradeError(`${service} failed: ${error.message}.`);
-    const fault = deadline.aborted ? `did not answer in ${timeout} s` : "could not be reached";
+    const fault = isLate ? `did not answer in ${request.seconds} s` : "could not be reached";
     throw new TransientError(`${service} ${fault}. Try again later.`);
   }
 }

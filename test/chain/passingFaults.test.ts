@@ -9,7 +9,7 @@ import { contracts } from "../../src/chain/gnosis.js";
 import { connectRpc, findRpcReply } from "../../src/chain/rpc.js";
 import { rpcFault } from "../../src/chain/rpcFault.js";
 import { describeError, RpcReplyError } from "../../src/errors.js";
-import { describeRedirect } from "../../src/utils/describeRedirect.js";
+import { describeRedirect } from "../../src/utils/http.js";
 import { useChain } from "../support/chain.js";
 import { FRIEND, rpcError, startProxy } from "../wallet/fixture.js";
 

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { parseSettings } from "../../src/settings/load.js";
 import { createScrubber } from "../../src/settings/scrub.js";
-import { splitLogin } from "../../src/utils/splitLogin.js";
+import { splitLogin } from "../../src/utils/http.js";
 
 const KEY = "ab12".repeat(16);
 const scrub = createScrubber(

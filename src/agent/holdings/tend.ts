@@ -1,4 +1,3 @@
-import { untilAborted } from "../../engine/deadline.js";
 import type { Registry } from "../../engine/registry.js";
 import { BusyError, describeError, TardigradeError } from "../../errors.js";
 import { listClaims } from "../../ledger/claims.js";
@@ -6,6 +5,7 @@ import { isRounding, listHeldTokens, takeTokens } from "../../ledger/holdings.js
 import { createMeter } from "../../llm/meter.js";
 import { describeChore, noteChores } from "../../operator/alerts/chores.js";
 import { showXdai } from "../../utils/amounts.js";
+import { untilAborted } from "../../utils/deadline.js";
 import { once } from "../../utils/once.js";
 import { revokeApprovals } from "../../wallet/approvals.js";
 import { WITHDRAWAL } from "../../wallet/payment.js";

@@ -1,7 +1,7 @@
-import { startDeadline } from "../../engine/deadline.js";
 import { UsageError } from "../../errors.js";
 import { hasModel } from "../../llm/models.js";
 import type { Settings } from "../../settings/load.js";
+import { startDeadline } from "../../utils/deadline.js";
 import { describeStop, paused, windingDown } from "../../wallet/stops.js";
 import { registerFunctions } from "../context/createContext.js";
 import { type AgentRuntime, openSession, using } from "../session/session.js";

@@ -1,12 +1,11 @@
 import { type Address, getAddress } from "viem";
 import { z } from "zod";
 import { TransientError } from "../../errors.js";
-import { proxiedFetch } from "../../utils/proxy.js";
-import { readBody } from "../../utils/readBody.js";
+import { fetchText } from "../../utils/http.js";
 import { HOUR } from "../../utils/time.js";
 import type { MarketClient } from "../client.js";
 
-const MAX_REPLY_BYTES = 2 * 1024 * 1024;
+const REQUEST = { seconds: 15, maxBytes: 2 * 1024 * 1024, followsRedirects: true };
 const PAGE = 1_000;
 const MAX_PAGES = 5;
 
@@ -50,13 +49,8 @@ export async function askSubgraph(
   const suggestions: Suggestion[] = [];
   for (let page = 0; page < MAX_PAGES; page++) {
     const after = suggestions.at(-1)?.address.toLowerCase() ?? "";
-    const response = await proxiedFetch(url, {
-      method: "POST",
-      headers: { "content-type": "application/json" },
-      body: JSON.stringify({ query: QUERY, variables: { creators, now: `${now}`, after } }),
-      signal: AbortSignal.any([AbortSignal.timeout(15_000), ...(signal ? [signal] : [])]),
-    });
-    const text = await readBody(response, { maxBytes: MAX_REPLY_BYTES });
+    const json = { query: QUERY, variables: { creators, now: `${now}`, after } };
+    const { response, text } = await fetchText(url, { json, signal, ...REQUEST });
     if (!response.ok) throw new TransientError(`HTTP ${response.status}`);
 
     // The gateway reports its errors with HTTP 200.

@@ -1,14 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Address } from "viem";
-import { startDeadline } from "../../engine/deadline.js";
 import { describeError, RefusalError, TransientError } from "../../errors.js";
 import type { Settings } from "../../settings/load.js";
 import type { Alert } from "../../store/alerts.js";
+import { startDeadline } from "../../utils/deadline.js";
+import { readBody, splitLogin } from "../../utils/http.js";
 import { nap } from "../../utils/nap.js";
 import { parseJson } from "../../utils/parseJson.js";
 import { proxiedFetch } from "../../utils/proxy.js";
-import { readBody } from "../../utils/readBody.js";
-import { splitLogin } from "../../utils/splitLogin.js";
 import { asPlainText } from "./plainText.js";
 
 export type Sender = { agent: string; network: string; address: Address | undefined };

@@ -1,6 +1,5 @@
 import type { Network } from "../../agent/network.js";
 import { withReading } from "../../agent/session/session.js";
-import { startDeadline } from "../../engine/deadline.js";
 import { describeWorstCase } from "../../ledger/worstCase.js";
 import type { Portfolio } from "../../markets/finances.js";
 import { previewFaults } from "../../operator/alerts/alerts.js";
@@ -8,6 +7,7 @@ import { UNTENDED } from "../../operator/alerts/health.js";
 import { readPortfolio, toStatus } from "../../operator/status.js";
 import type { Runtime } from "../../runtime.js";
 import type { Store } from "../../store/store.js";
+import { startDeadline } from "../../utils/deadline.js";
 import { remedyForTheft } from "../../wallet/safe.js";
 import { describeStop, getStops } from "../../wallet/stops.js";
 import { type Check, check, type Finding, failed, ok, warning } from "./checks.js";

@@ -1,12 +1,9 @@
 import { z } from "zod";
 import { describeError, TardigradeError, TransientError, UsageError } from "../../errors.js";
+import { fetchText, readRetryAfter } from "../../utils/http.js";
 import { nap } from "../../utils/nap.js";
 import { parseJson } from "../../utils/parseJson.js";
 import { count } from "../../utils/pluralise.js";
-import { proxiedFetch } from "../../utils/proxy.js";
-import { readBody } from "../../utils/readBody.js";
-import { readRetryAfter } from "../../utils/readRetryAfter.js";
-import { splitLogin } from "../../utils/splitLogin.js";
 import { DAY, isoTime } from "../../utils/time.js";
 import { findColumns, pickCells } from "./fields.js";
 import { toCells } from "./readRecords.js";
@@ -15,8 +12,7 @@ import { type MarketRow, readRow, type UnusableRow } from "./readRow.js";
 /** The most that it gives at once. */
 const PAGE = 5000;
 const MAX_ROWS = 1_000_000;
-const MAX_REPLY_BYTES = 50_000_000;
-const TIMEOUT_MS = 120_000;
+const LIMITS = { seconds: 120, maxBytes: 50_000_000 };
 const ATTEMPTS = 4;
 const MAX_WAIT_MS = 60_000;
 const CONVENTIONS = { decimalMark: ".", percentages: [], infersClose: true };
@@ -60,7 +56,7 @@ export async function fetchOlas(
   base: string,
   { days, signal, onProgress }: OlasOptions,
 ): Promise<(MarketRow | UnusableRow)[]> {
-  const { url, headers } = splitLogin(base);
+  const url = new URL(base);
   url.pathname = url.pathname.replace(/(\/v1\/data\/scored-rows)?\/*$/, "/v1/data/scored-rows");
   const now = Math.floor(Date.now() / 1000);
   const span = { since: isoTime(now - days * DAY), until: isoTime(now) };
@@ -71,7 +67,7 @@ export async function fetchOlas(
   const cursors = new Set<string>();
   const read = createReader();
   for (;;) {
-    const page = parsePage(await ask(url, { headers, signal }), { before: rows.length });
+    const page = parsePage(await ask(url, signal), { before: rows.length });
     for (const row of page.rows) rows.push(read(row, `row ${rows.length + 1}`));
     onProgress(rows.length);
     if (!page.next_cursor) return rows;
@@ -128,16 +124,11 @@ function unexpected(details: string[]): TardigradeError {
 }
 
 /** Tries again after a fault that may pass. Errors never quote the URL. */
-async function ask(
-  url: URL,
-  { headers, signal }: { headers: Record<string, string>; signal: AbortSignal },
-): Promise<string> {
+async function ask(url: URL, signal: AbortSignal): Promise<string> {
   for (let attempt = 1; ; attempt++) {
     let [fault, wait] = ["", 1000 * 2 ** (attempt - 1)];
     try {
-      const deadline = AbortSignal.any([signal, AbortSignal.timeout(TIMEOUT_MS)]);
-      const response = await proxiedFetch(url, { headers, signal: deadline, redirect: "manual" });
-      const text = await readBody(response, { maxBytes: MAX_REPLY_BYTES });
+      const { response, text } = await fetchText(url, { signal, ...LIMITS });
       if (response.ok) return text;
       fault = `HTTP ${response.status}`;
       if (response.status !== 429 && response.status < 500) attempt = ATTEMPTS;

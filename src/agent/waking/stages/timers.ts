@@ -1,5 +1,4 @@
 import { offerSavedFunctions } from "../../../authoring/savedFunctions.js";
-import { startDeadline } from "../../../engine/deadline.js";
 import type { Step } from "../../../engine/events.js";
 import { parseCall } from "../../../engine/parseCall.js";
 import { takeStep } from "../../../engine/takeStep.js";
@@ -13,6 +12,7 @@ import {
   type Timer,
 } from "../../../memory/timers.js";
 import { toLine } from "../../../research/searchService.js";
+import { startDeadline } from "../../../utils/deadline.js";
 import { grantInSession } from "../../context/createContext.js";
 import { whyNotRepeat } from "../../context/skillsContext.js";
 import { reconcileAll } from "../../session/upkeep.js";
