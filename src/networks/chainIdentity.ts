@@ -38,7 +38,12 @@ export const savedIdentity = defineState<ChainIdentity>("chain");
 /** The chain on which this user's key first signed under `NETWORK=gnosis`, in whatever store. */
 function readSignedChain(address: Address): ChainIdentity | undefined {
   const path = recordPath(address, "chain");
-  return existsSync(path) ? (parseJson(readFileSync(path, "utf8")) as ChainIdentity) : undefined;
+  if (!existsSync(path)) return undefined;
+  const chain = parseJson(readFileSync(path, "utf8"));
+  if (chain) return chain;
+  throw new RefusalError(
+    `${path}, which names the chain that this key first signed on, is damaged. Delete it if the key has never signed in a rehearsal, and otherwise run \`tardigrade withdraw\` and make a new key.`,
+  );
 }
 
 /** Only the first is kept. */

@@ -1,4 +1,4 @@
-import { rmSync } from "node:fs";
+import { rmSync, writeFileSync } from "node:fs";
 import { parseEther } from "viem";
 import { expect, onTestFinished, test } from "vitest";
 import { startAnvil } from "../../src/networks/devchain/anvil.js";
@@ -82,4 +82,14 @@ test("a key that only looked at a rehearsal goes live, and then signs in none", 
     expect((await (await moveTo(await disguise(chain))).run("call", SEND)).code).toBe(0);
   const { stdout, stderr } = await (await moveTo(url)).run("call", SEND);
   expect(stdout + stderr).toMatch(REFUSED);
+});
+
+test("a damaged record of the first chain lets the key sign only a withdrawal", async () => {
+  const { moveTo, address, nonce } = await setUp();
+  const live = await moveTo(chain.url);
+  writeFileSync(recordPath(address, "chain"), '{"genesis":');
+  const { stdout, stderr } = await live.run("call", SEND);
+  expect(stdout + stderr).toMatch(/\.chain, which names the chain .* is damaged/);
+  expect(await nonce()).toBe(0);
+  expect(Number((await live.run("withdraw", "--json")).json.sent)).toBeGreaterThan(9);
 });
