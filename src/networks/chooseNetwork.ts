@@ -28,6 +28,7 @@ import {
   savedIdentity,
 } from "./chainIdentity.js";
 import { localNews } from "./local/news.js";
+import { readWorld } from "./local/worldFiles.js";
 import { assertWalletOwner, ensureWalletOwner, toOwnedWallet } from "./walletOwner.js";
 
 /** `address` is unknown on Gnosis without a key, where the store is then asked for it. */
@@ -153,7 +154,7 @@ function localNetwork(
     address,
     demonstrates: true,
     standsStill: true,
-    news: localNews({ seed: WORLD_SEED }),
+    news: localNews(async () => (await readWorld(directory))?.checkpoint.seed ?? WORLD_SEED),
     getSigner: () => signer,
     async open({ purpose }) {
       const { openLocalWorld } = await import("./local/localWorld.js");

@@ -46,7 +46,7 @@ test("the past earns an edge on the first day, for nearly any seed", () => {
 test("the news reports on a planted market, and leans as its phrase does", async () => {
   for (const seed of seeds) {
     for (const { title, hiddenProbability } of generatePlanted({ seed, day: seed })) {
-      const { results } = await localNews({ seed }).search(title, {
+      const { results } = await localNews(async () => seed).search(title, {
         signal: new AbortController().signal,
       });
       const percents = results.map(({ text }) => Number(/(\d+)%/.exec(text)?.[1]));

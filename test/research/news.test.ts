@@ -4,9 +4,10 @@ import { generateMarket } from "../../src/networks/local/generateMarket.js";
 import { openLocalWorld } from "../../src/networks/local/localWorld.js";
 import { localNews } from "../../src/networks/local/news.js";
 import { DAY } from "../../src/utils/time.js";
+import { createShell } from "../cli/shell.js";
 import { createTempFolder } from "../support/cli.js";
 
-const news = localNews({ seed: 7 });
+const news = localNews(async () => 7);
 
 test("every question that the local world opens is in its news", async () => {
   const address = `0x${"11".repeat(20)}` as const;
@@ -46,3 +47,12 @@ test.each(["moon cheese", "Will it rain by 2030-01-04?", "by 2030-99-99"])(
     expect(await news.search(query, {})).toEqual({ results: [], cost: 0n });
   },
 );
+
+test("a saved world keeps its news when WORLD_SEED changes", async () => {
+  const shell = createShell({ WORLD_SEED: "7" });
+  await shell.run("run");
+  const { data } = (await shell.run("call", "GetMarkets()", "--json")).json;
+  shell.env.WORLD_SEED = "8";
+  const search = `SearchWeb(${JSON.stringify(data[0].question)})`;
+  expect((await shell.run("call", search)).stdout).toContain("The Moss Gazette");
+});

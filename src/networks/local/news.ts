@@ -20,11 +20,13 @@ const PAPERS = [
 ];
 
 /** The local world's free, fictional press. It reports on that world's questions and nothing else. */
-export function localNews({ seed }: { seed: Seed }): Search {
+export function localNews(readSeed: () => Promise<Seed>): Search {
+  let seed: Seed | undefined;
   return {
     name: "local news",
     cost: 0n,
     async search(query) {
+      seed ??= await readSeed();
       const market = findMarket(seed, query);
       return { results: market ? report(seed, market) : [], cost: 0n };
     },
