@@ -7,7 +7,6 @@ import { hasUnscoredForecasts, scoreForecasts } from "../forecasting/forecasts.j
 import { createMeter, type UsageMeter } from "../llm/meter.js";
 import type { MarketClient } from "../markets/client.js";
 import { beginWaking, type Recorder } from "../memory/history/recorder.js";
-import { listInstructions } from "../memory/instructions.js";
 import { getProfile } from "../memory/profiles.js";
 import { getPrompt } from "../memory/prompt.js";
 import { composeSystemPrompt } from "../memory/systemPrompt.js";
@@ -140,15 +139,10 @@ export async function connectMcp(
     }
   }
 
-  const { persona } = getProfile(settings.PROFILE);
+  const paper = store.isPaper && "This wallet is on paper: all its money is play money.";
+  const persona = [getProfile(settings.PROFILE).persona, paper].filter(Boolean).join("\n\n");
   return {
-    instructions: composeSystemPrompt({
-      persona: store.isPaper
-        ? `${persona}\n\nThis wallet is on paper: all its money is play money.`
-        : persona,
-      instructions: await listInstructions(store),
-      own: prompt.text,
-    }),
+    instructions: await composeSystemPrompt(store, { persona, own: prompt.text }),
     get functions() {
       return registry.functions.filter(({ effect }) => allowSpend || effect !== "spend");
     },

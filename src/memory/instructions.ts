@@ -53,7 +53,8 @@ export function dropInstruction(store: Store, id: number): Promise<Instruction> 
 }
 
 /** For the system prompt. Empty when there is none. */
-export function describeInstructions(list: readonly Instruction[]): string {
+export async function describeInstructions(store: Store): Promise<string> {
+  const list = await listInstructions(store);
   if (list.length === 0) return "";
   return [
     "Your operator's standing instructions. They come before your own prompt, and you cannot change them. MessageOperator answers.",

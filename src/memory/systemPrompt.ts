@@ -1,14 +1,12 @@
+import type { Store } from "../store/store.js";
 import { readText } from "../utils/readPrompt.js";
-import { describeInstructions, type Instruction } from "./instructions.js";
+import { describeInstructions } from "./instructions.js";
 
 /** What is fixed comes first, so that a provider's prompt cache outlives a change to `own`. */
-export function composeSystemPrompt(parts: {
-  persona?: string | undefined;
-  instructions?: readonly Instruction[];
-  own: string;
-  isGrown?: boolean;
-}): string {
-  const rules = readText("rules", { newborn: parts.isGrown ? "" : `${readText("newborn")}\n` });
-  const instructions = describeInstructions(parts.instructions ?? []);
-  return [instructions, rules, parts.persona, parts.own].filter(Boolean).join("\n\n");
+export async function composeSystemPrompt(
+  store: Store,
+  { persona, own, isGrown }: { persona?: string | undefined; own: string; isGrown?: boolean },
+): Promise<string> {
+  const rules = readText("rules", { newborn: isGrown ? "" : `${readText("newborn")}\n` });
+  return [await describeInstructions(store), rules, persona, own].filter(Boolean).join("\n\n");
 }

@@ -148,9 +148,9 @@ describe("the stored prompt", () => {
   });
 });
 
-it("puts the fixed rules before the agent's own part, which it leaves untouched", () => {
+it("puts the fixed rules before the agent's own part, which it leaves untouched", async () => {
   const own = " {{own}} $& \n";
-  const prompt = composeSystemPrompt({ own });
+  const prompt = await composeSystemPrompt(await born(), { own });
   expect(prompt).toMatch(/^You are Tardigrade/);
   expect(prompt.endsWith(`\n\n${own}`)).toBe(true);
 });

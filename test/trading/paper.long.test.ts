@@ -158,6 +158,7 @@ test("the watcher bets on paper, after the block that made the market", async ()
   expect((await agent.status()).positions).toMatchObject([{ cost: BigInt(buy?.stake ?? 0) }]);
   const { instructions, close } = await agent.connect();
   expect(instructions).toContain("play money");
+  expect(instructions).not.toContain("undefined");
   await close();
 });
 

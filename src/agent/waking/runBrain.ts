@@ -1,7 +1,6 @@
 import { type LoopResult, runLoop } from "../../engine/loop.js";
 import type { Portfolio } from "../../markets/finances.js";
 import { getFunctionRecords } from "../../memory/history/functionRecords.js";
-import { listInstructions } from "../../memory/instructions.js";
 import { checkLessons, isLesson, markLessonRead } from "../../memory/lessons.js";
 import { dismissNews, listNews } from "../../memory/news.js";
 import { getProfile } from "../../memory/profiles.js";
@@ -73,8 +72,7 @@ export async function runBrain(
     async system() {
       const { version, text } = await getPrompt(store);
       await recorder.runOn(version);
-      const instructions = await listInstructions(store);
-      return composeSystemPrompt({ persona, instructions, own: text, isGrown });
+      return composeSystemPrompt(store, { persona, own: text, isGrown });
     },
     adaptation: { threshold: settings.PRECISION_THRESHOLD, seed: recorder.id, records },
     verify: judge && { judge, attempts: settings.VERIFY_ATTEMPTS },

@@ -10,7 +10,6 @@ import type { Model } from "../../llm/model.js";
 import { meteredModel, toModelOptions } from "../../llm/models.js";
 import { findTariff } from "../../llm/price.js";
 import { getNotes } from "../../memory/forecastNotes.js";
-import { listInstructions } from "../../memory/instructions.js";
 import { getProfile } from "../../memory/profiles.js";
 import { findPrompt } from "../../memory/prompt.js";
 import { composeSystemPrompt } from "../../memory/systemPrompt.js";
@@ -71,11 +70,8 @@ async function exchangeCall(
   const { LLM_PROTOCOL: protocol, MAX_CONTEXT_TOKENS: maxContextTokens } = settings;
   const decide = llmBrain({ model, protocol, maxContextTokens }).start();
   const { persona, birthPrompt } = getProfile(settings.PROFILE);
-  const system = composeSystemPrompt({
-    persona,
-    instructions: await listInstructions(store),
-    own: (await findPrompt(store))?.text ?? birthPrompt,
-  });
+  const own = (await findPrompt(store))?.text ?? birthPrompt;
+  const system = await composeSystemPrompt(store, { persona, own });
 
   async function allowCost(cost: bigint): Promise<void> {
     if (spare === undefined || cost <= spare) return;
