@@ -198,7 +198,7 @@ export const SETTINGS = {
     about: "Searches the web with a SearXNG server that has JSON switched on.",
   },
   WIKIPEDIA_URL: {
-    type: is.httpUrl,
+    ...secretUrl,
     default: "https://en.wikipedia.org",
     about: "The Wikipedia that SearchWikipedia asks.",
   },

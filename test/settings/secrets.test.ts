@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { parseSettings } from "../../src/settings/load.js";
 import { createScrubber } from "../../src/settings/scrub.js";
+import { SETTING_ROWS } from "../../src/settings/table.js";
 import { splitLogin } from "../../src/utils/http.js";
 
 const KEY = "ab12".repeat(16);
@@ -35,6 +36,12 @@ test("hides a password with a stray percent sign, also as the header that carrie
   const header = splitLogin(RPC_URL).headers.authorization;
   const scrubbed = createScrubber(parseSettings({ RPC_URL }))(`100%^Marker in ${header}`);
   expect(scrubbed).toMatch(/^\[secret\] in Basic \[secret\]=*$/);
+});
+
+test("every URL setting is a secret, since any may hold a login", () => {
+  const urls = SETTING_ROWS.filter(([name]) => name.endsWith("_URL"));
+  expect(urls.length).toBeGreaterThan(5);
+  expect(urls.filter(([, { secret }]) => !secret)).toEqual([]);
 });
 
 test("keeps the host, hashes and plain words", () => {
