@@ -64,17 +64,15 @@ const COMMANDS: Record<string, ChatCommand & { about: string }> = {
     async run({ sentAt }, { store, network, isShared }) {
       await network.assertOwnsWallet?.(store);
       await pause(store, { askedAt: sentAt });
-      const others = isShared ? " The bot is shared, and this reached only this agent." : "";
-      return `Paused: no new payment is made until /resume.${others}`;
+      return warnIfShared("Paused: no new payment is made until /resume.", isShared);
     },
   },
   resume: {
     about: "lift the pause, and no other stop",
     changes: true,
-    async run({ text, sentAt }, chat) {
-      const { store, agent } = chat;
-      const word = findMissingWord(text, chat);
-      if (word) return `This lets the agent spend again. To confirm, send "/resume ${word}".`;
+    async run({ text, sentAt }, { store, agent, isShared }) {
+      if (isShared) return "The bot is shared, so that was not taken. Use `tardigrade resume`.";
+      if (!isYes(text)) return 'This lets the agent spend again. To confirm, send "/resume yes".';
       if (Date.now() - sentAt > STALE_MINUTES * MINUTE * 1000)
         return `That /resume was over ${STALE_MINUTES} minutes old when it was read, so it was not run. Send it again, or run \`tardigrade resume\`.`;
       if (sentAt + 1000 <= ((await pausedAt.get(store)) ?? 0))
@@ -89,11 +87,11 @@ const COMMANDS: Record<string, ChatCommand & { about: string }> = {
   panic: {
     about: "the key may be stolen: stop, and send you the money",
     changes: true,
-    async run({ text }, chat) {
-      const word = findMissingWord(text, chat);
-      if (word)
-        return `This stops the agent, and sends what is on its key to OPERATOR_ADDRESS. Only a terminal can start it again. To confirm, send "/panic ${word}".`;
-      return describePanic(await chat.agent.panic({ signal: chat.signal, onStopped: chat.reply }));
+    // It is never refused on a bot that seems shared: the money goes only to the operator.
+    async run({ text }, { agent, signal, reply, isShared }) {
+      if (!isYes(text))
+        return 'This stops the agent, and sends what is on its key to OPERATOR_ADDRESS. Only a terminal can start it again. To confirm, send "/panic yes".';
+      return warnIfShared(describePanic(await agent.panic({ signal, onStopped: reply })), isShared);
     },
   },
   tell: {
@@ -128,15 +126,13 @@ export function findCommand({ command }: ChatMessage): ChatCommand & { name: str
   return { ...(COMMANDS[name] as ChatCommand), name: `/${name}` };
 }
 
-/**
- * The word that would confirm a command, unless `text` has. It is part of the command, so that it
- * needs no second run under cron, and no button that expires. On a shared bot it names the wallet.
- */
-function findMissingWord(text: string, { settings, store, isShared }: CommandScope) {
-  const name = `${settings.NETWORK}-${store.address.slice(-4).toLowerCase()}`;
-  const given = text.toLowerCase().replace(/\W+$/, "");
-  const word = isShared ? name : "yes";
-  return given === word || given === name ? undefined : word;
+/** It is part of the command, so that it needs no second run under cron, and no button that expires. */
+function isYes(text: string): boolean {
+  return /^yes\W*$/i.test(text);
+}
+
+function warnIfShared(text: string, isShared: boolean): string {
+  return isShared ? `${text}\nThe bot is shared, and this reached only this agent.` : text;
 }
 
 function describeStatus(status: Status): string {

@@ -23,6 +23,8 @@ type Inbox = {
 type ChatState = {
   /** The first update of `bot` that has yet to be taken, as of the wall-clock time `at`. */
   next?: { bot: string; offset: number; at: number };
+  /** When another program was last found to read `bot`. Under cron, the next run must know too. */
+  shared?: { bot: string; at: number };
   /** Commands that were begun and have had no reply, by the id of their update. */
   unanswered: Record<string, string>;
 };
@@ -37,9 +39,9 @@ export function openInbox(runtime: ChatRuntime, telegram: Telegram): Inbox {
   // Apart, so that neither a slow model nor a slow Telegram holds up a pause.
   const [inActs, inQuestions, inReplies] = [createQueue(), createQueue(), createQueue()];
   const whenActed = () => inActs(async () => {});
+  const noteShared = () =>
+    stored.update(store, (it) => ({ ...it, shared: { bot, at: Date.now() } }));
   let lease: Lease | undefined;
-  /** When another program was last found to read the bot, by the wall clock. */
-  let sharedAt = 0;
 
   function reply(it: ChatReply): Promise<void> {
     const send = () => telegram.send(it);
@@ -57,14 +59,16 @@ export function openInbox(runtime: ChatRuntime, telegram: Telegram): Inbox {
 
   async function take(id: number, message: ChatMessage | undefined): Promise<void> {
     const command = message && findCommand(message);
+    const { shared } = await stored.get(store);
+    const isShared = shared?.bot === bot && Date.now() - shared.at < DAY * 1000;
     // Stored before it is acted on, so that no restart can run it twice.
-    await stored.update(store, ({ unanswered }) => ({
+    await stored.update(store, ({ unanswered, ...others }) => ({
+      ...others,
       next: { bot, offset: id + 1, at: Date.now() },
       unanswered: { ...unanswered, ...(command && { [id]: command.name }) },
     }));
     if (!command) return;
     runtime.emit({ type: "upkeep", text: `From Telegram: ${command.name}.` });
-    const isShared = Date.now() - sharedAt < DAY * 1000;
     const run = () => command.run(message, { ...runtime, isShared, reply });
     if (command.changes) answer(`${id}`, inActs(run));
     else answer(`${id}`, message.command ? whenActed().then(run) : inQuestions(run));
@@ -97,15 +101,15 @@ export function openInbox(runtime: ChatRuntime, telegram: Telegram): Inbox {
       const isWithin = (days: number) =>
         next?.bot === bot && Date.now() - next.at < days * DAY * 1000;
       const offset = isWithin(2) ? next?.offset : undefined;
-      const updates = await telegram.receive({ ...options, offset }).catch((error) => {
-        if (describeError(error).startsWith("HTTP 409")) sharedAt = Date.now();
+      const updates = await telegram.receive({ ...options, offset }).catch(async (error) => {
+        if (describeError(error).startsWith("HTTP 409")) await noteShared();
         throw error;
       });
       // A process that stalled meanwhile may have been overtaken by one that took the same updates.
       if (updates.length > 0) await assertHeld();
       // Programs that take turns meet no 409, but ids run on by one, and none has expired yet.
       const hasGap = isWithin(1) && Number(updates[0]?.id) > Number(offset);
-      if (hasGap) sharedAt = Date.now();
+      if (hasGap) await noteShared();
       for (const { id, message } of updates) await take(id, message);
       return { taken: updates.length, hasGap };
     },

@@ -240,10 +240,12 @@ test("409, 429 and 403 lose no command, and the token reaches no output, log or 
   const long = { ...limited, parameters: { retry_after: 600 } };
   expect(await runUnder("getUpdates", long, Infinity)).toHaveLength(1);
 
-  telegram.say("/resume yes");
+  await shell.run("resume");
+  expect(await stops()).toEqual([]);
+  telegram.say("/pause");
   const blocked = { status: 403, description: "Forbidden: bot was blocked by the user" };
   expect(await runUnder("sendMessage", blocked, Infinity)).toHaveLength(1);
-  expect(await stops()).toEqual([]);
+  expect(await stops()).toEqual(["pause"]);
 
   const files = readdirSync(directory, { withFileTypes: true }).filter((it) => it.isFile());
   const kept = files.map(({ name }) => readFileSync(join(directory, name), "latin1")).join();

@@ -45,30 +45,27 @@ test("/resume and /panic need a yes, and /resume lifts only a pause that came be
   expect(await nonce()).toBe(0);
 });
 
-test("on a shared bot, an agent says what it missed, and a confirmation must name it", async () => {
-  const { agent, address, telegram, stops, runWith, nonce } = await setUpChat(chain);
+test("on a shared bot, an agent says what it missed, and takes only the commands that stop it", async () => {
+  const { agent, telegram, stops, runWith } = await setUpChat(chain);
   const other = await setUpChat(chain, { env: telegram.env });
   expect(await runWith("/pause")).toContain("Paused");
   telegram.say("/pause");
   await other.agent.wake({ ifNeeded: true });
   expect(await other.stops()).toEqual(["pause"]);
 
-  const name = `gnosis-${address.slice(-4).toLowerCase()}`;
-  const said = await runWith("/resume yes", "/panic yes", "/tell Bet more.", "/pause");
-  expect(said).toContain(`"/resume ${name}"`);
-  expect(said).toContain(`"/panic ${name}"`);
+  const said = await runWith("/tell Bet more.", "/pause");
   expect(said).toMatch(/Paused.*reached only this agent/s);
   expect(said).toMatch(/may have missed this agent/);
-  expect([await stops(), await nonce()]).toEqual([["pause"], 0]);
   expect(await agent.instructions.list()).toEqual([]);
 
-  telegram.say(`/panic ${name}`);
-  await other.agent.wake({ ifNeeded: true });
-  expect(await other.stops()).toEqual(["pause"]);
-  expect(await runWith(`/resume ${name}`)).toContain("Resumed");
+  // The next runs under cron meet no gap of their own.
+  expect(await runWith("/resume yes")).toMatch(/not taken.*resume/);
+  expect(await stops()).toEqual(["pause"]);
+  expect(await runWith("/panic yes")).toMatch(/Sent 9\.\d+ xDAI.*reached only this agent/s);
+  expect(await stops()).toContain("theft");
 });
 
-test("a second poller makes a schedule ask for its name", async () => {
+test("a second poller makes a schedule refuse /resume", async () => {
   const { agent, telegram, hear, startSchedule, stops } = await setUpChat(chain);
   await agent.pause();
   let polls = 0;
@@ -76,6 +73,6 @@ test("a second poller makes a schedule ask for its name", async () => {
   telegram.fault = (method) => (method === "getUpdates" && polls++ === 0 ? conflict : undefined);
   telegram.say("/resume yes");
   startSchedule();
-  await hear(/"\/resume gnosis-\w{4}"/);
+  await hear(/not taken.*resume/);
   expect(await stops()).toEqual(["pause"]);
 });
