@@ -2,6 +2,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { getRecord, toTrackRecord } from "../../src/forecasting/forecasts.js";
 import { pickRecent } from "../../src/forecasting/recent.js";
 import { learnTrust } from "../../src/forecasting/trust.js";
+import { keepRecord } from "../../src/simulation/backtest/record.js";
 import { WORLD } from "../../src/simulation/scenarios/scenario.js";
 import { openStore } from "../../src/store/store.js";
 import { inChunks } from "../../src/utils/inChunks.js";
@@ -52,4 +53,15 @@ test("a stored record of a busy world is the one that a replay keeps", async () 
   const stored = await getRecord(store, "owl");
   expect(stored.scored).toMatchObject(pickRecent(record));
   expect(toTrackRecord("owl", stored).trust).toBeGreaterThan(0.5);
+});
+
+test("a backtest trusts a busy record as the agent does, also after a long lull", async () => {
+  const record = generate({ perDay: 300, chance: 0.8 });
+  const kept = keepRecord({ name: "owl", predict: () => 0.8 });
+  for (const [address, { at, closesAt, price, payout }] of record.entries()) {
+    const final = { at: closesAt + DAY, outcome: payout ? "yes" : "no" };
+    await kept.ask({ market: { address, closesAt, final }, question: { price }, at }, {});
+  }
+  kept.score(200 * DAY);
+  expect(kept.getOpinion({ address: 0 })).toMatchObject(learnTrust(record));
 });

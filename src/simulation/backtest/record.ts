@@ -8,7 +8,7 @@ import {
   toPrediction,
 } from "../../forecasting/forecaster.js";
 import { compareBrier } from "../../forecasting/forecasts.js";
-import { RECORD_LENGTH } from "../../forecasting/recent.js";
+import { RECORD_LENGTH, startOfLastDays } from "../../forecasting/recent.js";
 import {
   finalAt,
   HINDSIGHT,
@@ -103,8 +103,8 @@ export function keepRecord(forecaster: Replayable): ReplayRecord {
         recent.push(forecast);
       }
       open = open.filter((it) => finalAt(it) > time);
-      while (recent.length > RECORD_LENGTH && (recent[0]?.closesAt ?? 0) < time - HINDSIGHT)
-        recent.shift();
+      const since = startOfLastDays(recent.slice(-1));
+      while (recent.length > RECORD_LENGTH && (recent[0]?.closesAt ?? 0) < since) recent.shift();
       [trust, now] = [undefined, time];
     },
     getOpinion({ address }) {
