@@ -161,10 +161,12 @@ test("no argument of a call can pass for a claim's tag", () => {
 });
 
 test("a lock must pay, and a collection must be paid by its last call alone", () => {
-  const none = { spent: 0n, approved: 0n, wrapped: 0n, cash: 0n };
+  const none = { spent: 0n, approved: 0n, wrapped: 0n, cash: 0n, value: 0n };
   const check = (action: "lock" | "collect", ...calls: object[]) =>
     checkClaim(calls.map((it) => ({ ...none, ...it })) as never, { action });
   expect(() => check("lock", { wrapped: 1n })).toThrow(/locks nothing/);
+  expect(() => check("lock", { spent: 2n, value: 2n, cash: 2n })).toThrow(/bring money in/);
+  expect(() => check("lock", { spent: 2n, value: 2n, cash: 1n })).not.toThrow();
   for (const outflow of ["spent", "approved", "wrapped"])
     expect(() => check("collect", { [outflow]: 1n }, { cash: 2n })).toThrow(/may not spend/);
   expect(() => check("collect", { cash: 1n }, { cash: 2n })).toThrow(/last call/);

@@ -10,6 +10,9 @@ export function checkClaim(calls: readonly Measured[], { action }: Pick<ClaimTag
   if (action === "lock") {
     if (!calls.some(({ spent }) => spent > 0n))
       refuse("This action would pay no xDAI, wxDAI or sDAI, so it locks nothing.");
+    // That would be booked as a gain, while the claim that it came from still counted at cost.
+    if (calls.some(({ spent, cash, value }) => (spent > 0n ? cash >= value : cash > value)))
+      refuse("An action that locks money may not bring money in. Leave collecting to readClaim.");
     return;
   }
   if (calls.some(takesCash))

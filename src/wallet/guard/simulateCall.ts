@@ -14,6 +14,8 @@ export type RawCall = OutflowOptions["call"];
 /** What a call would do to the wallet. */
 export type Measured = ReturnType<typeof readOutflow> & {
   gas: bigint;
+  /** The native xDAI that it sends. */
+  value: bigint;
   /** The native xDAI that it pays the wallet, which no log shows. Measured only for a holding or a claim. */
   paidOut: bigint;
   /** That, and what the wallet gains in wxDAI and sDAI, in xDAI. */
@@ -62,6 +64,7 @@ export async function simulateCalls(rpc: Rpc, options: DryRunOptions): Promise<M
     return {
       ...readOutflow(logs, { ...options, call, sdaiRate }),
       gas,
+      value: call.value,
       paidOut,
       cash: paidOut + wxdai + worth(sdai, sdaiRate),
       tokens: holding ? netTransfer(logs, { token: holding.token, self }) : 0n,
