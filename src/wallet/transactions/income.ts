@@ -17,7 +17,7 @@ import { withCosts } from "../../ledger/trades.js";
 import { formatXdai, max, min, sum } from "../../utils/amounts.js";
 import type { WalletDeps } from "../deps.js";
 import { blankEntry } from "./audit.js";
-import { getReceipt } from "./findOutcome.js";
+import { getReceipt, readOld } from "./findOutcome.js";
 import { openGap } from "./gap.js";
 import { bookFindings } from "./reconcile.js";
 
@@ -40,7 +40,7 @@ export async function bookIncome(
   // The claim may have been collected in the gap, and the deposits have no name yet.
   if (gap && !gap.failure)
     throw new TransientError("The books are still being recovered from the chain. Try later.");
-  const payment = paid && (await checkPaid(deps, { snapshot, claim, ...paid }));
+  const payment = paid && (await checkPaid(deps, { snapshot, source, claim, ...paid }));
   if (!payment && !claim) return 0n;
 
   const { hash: paidIn = null, amount = 0n, at = snapshot.head.time } = payment ?? {};
@@ -58,15 +58,20 @@ export async function bookIncome(
 /** `undefined` for a payment that has been counted. One transaction may pay several claims. */
 async function checkPaid(
   deps: WalletDeps,
-  options: NonNullable<Income["paid"]> & { snapshot: WalletSnapshot; claim: string | null },
+  options: NonNullable<Income["paid"]> & {
+    snapshot: WalletSnapshot;
+    source: string;
+    claim: string | null;
+  },
 ): Promise<{ hash: Hash; amount: bigint; at: number } | undefined> {
-  const { claim, amount: stated } = options;
+  const { source, claim, amount: stated } = options;
   if (!isHash(options.hash)) throw new RefusalError("Name the payment by its transaction's hash.");
   if (stated !== undefined && (typeof stated !== "bigint" || stated <= 0n))
     throw new RefusalError("An amount must be wei as a bigint, more than 0n.");
   const hash = options.hash.toLowerCase() as Hash;
   const counted = await getIncomeIn(deps.store, { hash });
-  if (counted.some((it) => !claim || !it.claim || it.claim === claim)) return undefined;
+  if (counted.some((it) => !claim || !it.claim || (it.claim === claim && it.source === source)))
+    return undefined;
 
   const { shown, at } = await measurePayment(deps, { ...options, hash });
   const left = shown - sum(counted.map(({ inKind }) => inKind));
@@ -123,7 +128,14 @@ async function measurePayment(
   const isLogged = logs.some(({ topics, data }) =>
     words.every((word) => [...topics, data].join().includes(word)),
   );
+  if (!isLogged) return { shown: 0n, at };
   const since = await getEntriesBetween(store, { after: at - 1, until: snapshot.head.time });
   const came = since.filter(({ account }) => account === "deposit").map(({ xdai }) => xdai);
-  return { shown: isLogged ? sum(came) : 0n, at };
+  // A log may only note a credit, and a later top-up must not pass for its payment.
+  const readBalance = (blockNumber: bigint) =>
+    readOld(() => rpc.client.getBalance({ address: self, blockNumber }));
+  const [before, after] = await Promise.all([block.number - 1n, block.number].map(readBalance));
+  const hasSpent = block.transactions.some(({ from }) => getAddress(from) === self);
+  if (before === undefined || after === undefined || hasSpent) return { shown: sum(came), at };
+  return { shown: min(sum(came), after - before), at };
 }
