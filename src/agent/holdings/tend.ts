@@ -9,6 +9,7 @@ import { untilAborted } from "../../utils/deadline.js";
 import { once } from "../../utils/once.js";
 import { revokeApprovals } from "../../wallet/approvals.js";
 import { WITHDRAWAL } from "../../wallet/payment.js";
+import { windingDown } from "../../wallet/stops.js";
 import { blankEntry } from "../../wallet/transactions/audit.js";
 import { grantInSession, registerFunctions } from "../context/createContext.js";
 import type { Session } from "../session/session.js";
@@ -31,7 +32,9 @@ export async function tendHoldings(session: Session): Promise<boolean> {
   await noteChores(session, { stage: "approvals", failures: unrevoked, signal });
   const hasClaims = (await listClaims(store)).length > 0;
   const getRegistry = () => openRegistry(session);
-  const failures = await tendClaims(session, { caller, getRegistry });
+  // A winding down collects them itself, which it may even after a panic.
+  const isWindingDown = await windingDown.get(store);
+  const failures = isWindingDown ? [] : await tendClaims(session, { caller, getRegistry });
   await noteChores(session, { stage: "claims", failures, signal });
   const held = await listHeldTokens(store);
   if (held.length === 0) return hasClaims || sent.length > length;
