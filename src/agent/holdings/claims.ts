@@ -5,6 +5,7 @@ import type { Registry } from "../../engine/registry.js";
 import { RefusalError, TardigradeError } from "../../errors.js";
 import { type Claim, listClaims, updateClaim } from "../../ledger/claims.js";
 import { amountOf, type Entry } from "../../ledger/ledger.js";
+import { leaveNews } from "../../memory/news.js";
 import type { ChoreFailure } from "../../operator/alerts/chores.js";
 import { showXdai, sum } from "../../utils/amounts.js";
 import { groupBy } from "../../utils/groupBy.js";
@@ -48,7 +49,7 @@ export async function tendClaims(
   session: Session,
   { caller, getRegistry }: { caller: Caller; getRegistry(): Promise<Registry> },
 ): Promise<ChoreFailure[]> {
-  const { store, emit } = session;
+  const { store } = session;
   if ((await listClaims(store)).length === 0) return [];
   const failures: ChoreFailure[] = [];
   const due: DueClaim[] = [];
@@ -62,7 +63,7 @@ export async function tendClaims(
       const read = (await readings[index]) as ClaimState;
       if (read.state === "ended") {
         const end = { source: claim.function, claim: claim.id, paid: read.paid };
-        emit({ type: "upkeep", text: describeEnd(claim, await session.wallet.bookIncome(end)) });
+        await tellEnd(session, claim, await session.wallet.bookIncome(end));
         continue;
       }
       if (read.state === "due") due.push({ ...claim, calls: read.calls.map(encodeCall) });
@@ -82,7 +83,7 @@ export async function tendClaims(
       const entries = await callContracts(toCallDeps(session), action);
       // The last entry has the cash of all, and gives the others theirs in kind.
       const returned = amountOf({ ...(entries.at(-1) as Entry), inKind: 0n });
-      emit({ type: "upkeep", text: describeEnd(together(group), returned) });
+      await tellEnd(session, together(group), returned);
     } catch (error) {
       const what = `${describe(together(group))} could not be collected.`;
       failures.push(giveUp(session, { what, error }));
@@ -151,6 +152,9 @@ function describe({ function: name, id, cost }: Claim): string {
   return `The claim ${id} of ${name}, which cost ${showXdai(cost)} xDAI,`;
 }
 
-function describeEnd(claim: Claim, returned: bigint): string {
-  return `${describe(claim)} ${returned > 0n ? `brought back ${showXdai(returned)}` : "has ended with nothing more to come"}.`;
+/** The model hears of it too, or it would lock again with no idea of how the last claim went. */
+function tellEnd({ store, emit }: Session, claim: Claim, returned: bigint): Promise<void> {
+  const text = `${describe(claim)} ${returned > 0n ? `brought back ${showXdai(returned)}` : "has ended with nothing more to come"}.`;
+  emit({ type: "upkeep", text });
+  return leaveNews(store, { text });
 }
