@@ -47,13 +47,15 @@ async function askFirst({ output, signal, readLine }: Invocation, agent: Agent):
     throw new RefusalError("Nothing was sold, sent or paused.");
 }
 
-function viewPreview({ sent, to, sales, locked }: WithdrawalResult, screen: Screen): string {
+function viewPreview(result: WithdrawalResult, screen: Screen): string {
+  const { sent, to, sales, locked, status } = result;
   return `\n${sections(
     screen.paint("bold", `This would send about ${showXdai(sent)} xDAI to ${to}.`),
     sales.length > 0
       ? `${viewSales(sales, screen, "It would sell")}\n\`tardigrade withdraw --when-settled\` sells nothing, and sends the money as bets settle.`
       : "It would sell no bet.",
     locked.length > 0 && viewPositions(locked, screen, "These would stay locked"),
+    !!status.claims && viewClaims(status.claims, screen),
   )}`;
 }
 
