@@ -31,6 +31,7 @@ export type MarketView = {
 
 /** It is final at its `deadline`, unless someone posts twice its `bond` or has called an arbitrator. */
 type PostedAnswer = {
+  /** `invalid` also stands for any other answer, such as "answered too soon". */
   outcome: Outcome | "invalid";
   isFinal: boolean;
   bond: bigint;

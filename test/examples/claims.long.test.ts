@@ -3,6 +3,7 @@ import { join } from "node:path";
 import {
   AgentFunction,
   type Args,
+  type Brain,
   type ClaimState,
   type Context,
   contracts,
@@ -13,6 +14,7 @@ import {
   getAddress,
   type Hash,
   type Hex,
+  maxUint256,
   numberToHex,
   parseAbi,
   parseEther as xdai,
@@ -24,6 +26,7 @@ import { SKILLS_FUNCTIONS } from "../../functions/skills.js";
 import { sendAs, writeAs } from "../../src/networks/devchain/chainClient.js";
 import { DAY } from "../../src/utils/time.js";
 import { repeat } from "../agent/skillsFixture.js";
+import { createShell } from "../cli/shell.js";
 import { useChain } from "../support/chain.js";
 import { createCli, createTempFolder } from "../support/cli.js";
 import { onBroadcast, rpcError, STRANGER } from "../wallet/fixture.js";
@@ -228,11 +231,14 @@ test("a claim that cannot be read is unknown, and the rest is still withdrawn", 
   expect([problems, sent > xdai("14.87")]).toEqual([[], true]);
 });
 
-test("a winding down waits for a claim", async () => {
+test("withdraw names a claim before it asks, and a winding down waits for it", async () => {
   const it = await setUpClaims(chain);
   const [market] = await it.answered();
   const agent = await it.open();
   await succeed(agent, correction(market));
+  const { run, terminal } = createShell(it.env);
+  terminal.readLine = async () => "n";
+  expect((await run("withdraw")).stdout).toMatch(/CorrectAnswer +10 +locked.*\[y\/N\]/s);
   const { problems, status } = await agent.withdraw({ whenSettled: true });
   expect([problems, status.alerts, status.claims?.length]).toEqual([[], [], 1]);
   await chain.travel(DAY + 60);
@@ -412,4 +418,102 @@ test("a model cannot name a payment as income, and a Function that it calls can"
   const [named, found] = (await agent.wake()).steps;
   expect([named.failure, found.data]).toEqual(["refused", `${xdai("3")}`]);
   await expectIncome(agent, "3");
+});
+
+test("an action that locks may not also collect, which would count that money twice", async () => {
+  const it = await setUpClaims(chain);
+  const [won] = await it.answered();
+  const abi = parseAbi([
+    "function withdraw()",
+    "function submitAnswer(bytes32, bytes32, uint256) payable",
+  ]);
+  class RollOver extends CorrectAnswer {
+    override async call({ market }: Args<this>, { markets, wallet }: Context) {
+      const { questionId, answers } = await markets.get(market);
+      const realitio = { address: contracts.realitio, abi };
+      const args = [questionId, answers.no, 0n];
+      const answer = { ...realitio, functionName: "submitAnswer", args, value: xdai("10") };
+      const calls = [{ ...realitio, functionName: "withdraw" }, answer];
+      await wallet.writeContracts({ calls, locks: questionId });
+    }
+  }
+  const agent = await it.open({ own: [CorrectAnswer, RollOver] });
+  await succeed(agent, correction(won));
+  await chain.travel(DAY + 60);
+  await it.claimAsStranger(won);
+  const [fresh] = await it.answered();
+  const { output } = await agent.call(`RollOver(${fresh.address}, "no", 10)`);
+  await expectIncome(agent, "0");
+  expect(output).toMatch(/readClaim/);
+});
+
+test("an amount that a contract only credits is no income, though a top-up has come since", async () => {
+  const it = await setUpClaims(chain);
+  const [market] = await it.answered();
+  const agent = await it.open({ own: [CorrectAnswer, Declare] });
+  await succeed(agent, correction(market));
+  await chain.travel(DAY + 60);
+  await it.claimAsStranger(market);
+  const [credit] = (await chain.client.getBlock()).transactions;
+  await sendAs(chain.client, { from: OPERATOR, to: it.address, value: xdai("20") });
+  expect((await agent.call(`Declare("${credit}", 14.875)`)).output).toMatch(/shows 0 xDAI/);
+  await expectIncome(agent, "0", "220");
+});
+
+test("after a panic, a claim is collected and sent home with no false alarm", async () => {
+  const it = await setUpClaims(chain);
+  const [market] = await it.answered();
+  const agent = await it.open();
+  await succeed(agent, correction(market));
+  expect((await agent.panic()).atRisk.join()).toMatch(/1 claim, which cost 10/);
+  await chain.travel(DAY + 60);
+  await agent.wake();
+  const { books, alerts } = await agent.status();
+  expect(books.withdrawals).toBeGreaterThan(xdai("204.8"));
+  expect(alerts.join()).toMatch(/All is out/);
+  expect(alerts.join()).not.toMatch(/cannot look after/);
+});
+
+test("one transaction pays the claims of two Functions, which have the same id", async () => {
+  const it = await setUpClaims(chain);
+  const [market] = await it.answered();
+  let state: ClaimState = { state: "locked" };
+  class First extends reading(async () => state) {}
+  class Second extends First {}
+  const agent = await it.open({ own: [First, Second] });
+  await succeed(agent, `First(${market.address}, "no", 10)`);
+  await succeed(agent, `Second(${market.address}, "yes", 20)`);
+  const paid = await sendAs(chain.client, { from: STRANGER, to: it.address, value: xdai("32") });
+  state = { state: "ended", paid: { hash: paid.transactionHash, amount: xdai("16") } };
+  await agent.wake();
+  await expectIncome(agent, "2");
+});
+
+test("the model hears how its claims ended, also against an answer of too soon", async () => {
+  const it = await setUpClaims(chain);
+  const [stands, falls] = await it.answered(2);
+  const briefings: string[] = [];
+  const brain: Brain = {
+    name: "listener",
+    start: () => async (view) => {
+      briefings.push(view.briefing);
+      return { type: "calls", calls: [{ name: "Stop", args: {} }] };
+    },
+  };
+  const abi = parseAbi(["function submitAnswer(bytes32, bytes32, uint256) payable"]);
+  const sayTooSoon = ({ questionId }: typeof stands, value: bigint) =>
+    writeAs(chain.client, {
+      ...{ from: STRANGER, to: contracts.realitio, abi, functionName: "submitAnswer", value },
+      args: [questionId, numberToHex(maxUint256 - 1n), 0n],
+    });
+  const agent = await it.open({ brain });
+  await sayTooSoon(stands, xdai("10"));
+  await succeed(agent, correction(stands, "20"));
+  await succeed(agent, correction(falls));
+  await sayTooSoon(falls, xdai("20"));
+  await chain.travel(DAY + 60);
+  await agent.wake();
+  await expectIncome(agent, "4.625");
+  expect(briefings[0]).toMatch(/cost 20 xDAI, brought back 34.625/);
+  expect(briefings[0]).toMatch(/cost 10 xDAI, has ended with nothing/);
 });

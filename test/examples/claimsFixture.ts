@@ -1,5 +1,5 @@
 import { parse } from "csv-parse/sync";
-import type { Agent, Args, Context, FunctionClass } from "tardigrade-agent";
+import type { Agent, Args, Brain, Context, FunctionClass } from "tardigrade-agent";
 import { AgentFunction, contracts, xdaiAmount, z } from "tardigrade-agent";
 import { scriptedBrain } from "tardigrade-agent/testing";
 import { type Hash, parseAbi, parseAbiItem, parseEther as xdai, zeroHash } from "viem";
@@ -34,11 +34,12 @@ export async function setUpClaims(chain: LocalChain, env: Record<string, string>
       own = [CorrectAnswer, GetPostedAnswers] as FunctionClass[],
       env = {},
       script = [] as string[],
+      brain = scriptedBrain([...script, ...Array(20).fill("Stop()")]) as Brain,
     } = {}) =>
       fixture.open({
         env,
         functions: [...CORE_FUNCTIONS, ...own],
-        brain: scriptedBrain([...script, ...Array(20).fill("Stop()")]),
+        brain,
       }),
     /** Markets that a stranger has just answered Yes, with a bond of 5. */
     async answered(count = 1) {
