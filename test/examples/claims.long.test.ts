@@ -517,3 +517,22 @@ test("the model hears how its claims ended, also against an answer of too soon",
   expect(briefings[0]).toMatch(/cost 20 xDAI, brought back 34.625/);
   expect(briefings[0]).toMatch(/cost 10 xDAI, has ended with nothing/);
 });
+
+test("income outlasts a reorg for as long as its payment does", async () => {
+  const it = await setUpClaims(chain, { MAX_DRAWDOWN: "0.07" });
+  const agent = await it.open({ own: [Declare] });
+  await agent.wake();
+  const pay = (amount: string) =>
+    sendAs(chain.client, { from: STRANGER, to: it.address, value: xdai(amount) });
+  const stands = await pay("20");
+  const before = await chain.snapshot();
+  for (const { transactionHash } of [stands, await pay("1")])
+    await succeed(agent, `Declare("${transactionHash}")`);
+  await agent.wake();
+  await expectIncome(agent, "21");
+  await chain.revert(before);
+  await chain.travel(30);
+  await agent.wake();
+  await expectIncome(agent, "20");
+  expect(await succeed(agent, `Declare("${stands.transactionHash}")`)).toBe("0");
+});

@@ -3,13 +3,13 @@ import { countSpanning, FINAL, isDeep } from "../../chain/depth.js";
 import type { Head, Rpc } from "../../chain/rpc.js";
 import type { WalletSnapshot } from "../../chain/snapshot.js";
 import { TransientError, UsageError } from "../../errors.js";
-import { type Entry, getLatestEntries, unbook } from "../../ledger/ledger.js";
+import { book, type Entry, getLatestEntries, unbook } from "../../ledger/ledger.js";
 import { defineState } from "../../store/state.js";
 import type { Store } from "../../store/store.js";
 import type { WalletDeps } from "../deps.js";
 import { openingFees } from "../fees.js";
 import { paused } from "../stops.js";
-import { findBlock } from "./findOutcome.js";
+import { findBlock, getReceipt } from "./findOutcome.js";
 import { trimGap } from "./gap.js";
 import { type Attempt, reopenNonce, signCancellation } from "./journal.js";
 
@@ -79,6 +79,7 @@ export async function undoReorg(deps: WalletDeps, head: Head): Promise<void> {
       );
     }
   }
+  const earned = await findStandingIncome(rpc, gone);
   await store.transaction(async (store) => {
     await lease.assertHeld(store);
     const isExpired = (await paused.get(store)) ?? false;
@@ -87,8 +88,24 @@ export async function undoReorg(deps: WalletDeps, head: Head): Promise<void> {
       if (entry.hash && entry.account !== "unexplained")
         await reopenNonce(store, { nonce: entry.nonce - 1, hash: entry.hash, isExpired });
     }
-    await trimGap(store, (await getLatestEntries(store, 1))[0] ?? { id: 0, block: 0 });
+    const [last] = await getLatestEntries(store, 1);
+    await trimGap(store, last ?? { id: 0, block: 0 });
+    if (!last) return;
+    const { block, blockHash, nonce } = last;
+    for (const entry of earned) await book(store, { ...entry, block, blockHash, nonce });
   });
+}
+
+/** Income whose payment is still in the chain. Its Function may never declare it again, while a claim is read anew. */
+async function findStandingIncome(rpc: Rpc, gone: readonly Entry[]): Promise<Entry[]> {
+  const standing: Entry[] = [];
+  for (const { paidIn } of gone.filter((it) => it.account === "income" && !it.claim)) {
+    const receipt = paidIn && (await getReceipt(rpc, paidIn));
+    const block = receipt && (await findBlock(rpc, Number(receipt.blockNumber)));
+    if (block && block.hash === receipt.blockHash)
+      standing.unshift(...gone.filter((it) => it.paidIn === paidIn).reverse());
+  }
+  return standing;
 }
 
 /**
