@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { AgentFunction, type Context } from "../../src/index.js";
+import { AgentFunction, type Context, RefusalError } from "../../src/index.js";
 import { ONE } from "../../src/utils/amounts.js";
 import { HOUR } from "../../src/utils/time.js";
 import { openMarket } from "../support/agent.js";
@@ -153,4 +153,30 @@ test("a sleeping model is woken by its alarm and by the operator, and by nothing
   expect((await tick()).outcome).toBe("stopped");
   expect(briefing()).toContain('until now: "To see the tide."');
   expect((await tick()).outcome).toBe("idle");
+});
+
+test("a Function that fails on its timer raises an alert, until it works or is gone", async () => {
+  let fault: Error | undefined = new RefusalError("Nothing to do.");
+  class Harvest extends AgentFunction {
+    description = "Harvests.";
+    every = 6;
+    call() {
+      if (fault) throw fault;
+    }
+  }
+  const { agent, tick, open } = await setUp(chain, { own: [Harvest] });
+  async function alertsAfter(hours: number, wake = tick) {
+    await chain.travel(hours * HOUR);
+    await wake();
+    return (await agent.status()).alerts.join();
+  }
+  expect(await alertsAfter(1)).toBe("");
+  fault = new Error("The key has expired.");
+  expect(await alertsAfter(6)).toMatch(/Harvest failed on its timer.*The key has expired/);
+  expect(await alertsAfter(1)).toMatch(/Harvest failed/);
+  fault = undefined;
+  expect(await alertsAfter(6)).toBe("");
+  fault = new Error("Again.");
+  expect(await alertsAfter(6)).toMatch(/Again/);
+  expect(await alertsAfter(1, (await open()).tick)).toBe("");
 });

@@ -11,8 +11,11 @@ import {
   TIMER,
   type Timer,
 } from "../../../memory/timers.js";
+import { watch, watchAll } from "../../../operator/alerts/alerts.js";
 import { toLine } from "../../../research/searchService.js";
+import { getActiveAlerts } from "../../../store/alerts.js";
 import { startDeadline } from "../../../utils/deadline.js";
+import { count } from "../../../utils/pluralise.js";
 import { grantInSession } from "../../context/createContext.js";
 import { whyNotRepeat } from "../../context/skillsContext.js";
 import { reconcileAll } from "../../session/upkeep.js";
@@ -31,12 +34,7 @@ export async function runTimers(waking: WakingState, portfolio: Portfolio): Prom
   const { length } = waking.steps;
   const now = portfolio.snapshot.head.time;
   await offerSavedFunctions(waking, registry);
-
-  const declared = registry.functions.flatMap(({ name, example: call, every: hours }) =>
-    hours ? { name, call, hours } : [],
-  );
-  for (const timer of await listDue(store, { timers: declared, now }))
-    if (!signal?.aborted) await run(waking, { timer, now, signal, isScript: false });
+  await runDeclared(waking, now);
 
   const timers = registry.reserved.has("Repeat") ? await listRepeats(store) : [];
   const share = startDeadline(SHARE * secondsLeft(waking), signal);
@@ -50,6 +48,27 @@ export async function runTimers(waking: WakingState, portfolio: Portfolio): Prom
     share.release();
   }
   return waking.steps.length > length ? reconcileAll(waking) : portfolio;
+}
+
+/** Runs the Functions with `every`. No model reads their results, so the operator hears of a fault. */
+async function runDeclared(waking: WakingState, now: number): Promise<void> {
+  const { store, registry } = waking;
+  const { signal } = waking.marketClient;
+  const timers = registry.functions.flatMap(({ name, example: call, every: hours }) =>
+    hours ? { name, call, hours } : [],
+  );
+  const keys = timers.map(({ name }) => `timer:${name}`);
+  const standing = (await getActiveAlerts(store)).filter(({ key }) => keys.includes(key));
+  await watchAll(waking, "timer:", standing);
+
+  for (const timer of await listDue(store, { timers, now })) {
+    if (signal?.aborted) return;
+    const steps = await run(waking, { timer, now, signal, isScript: false });
+    const { failure, output = "" } = steps.at(-1) ?? {};
+    const isFaulty = failure !== undefined && failure !== "refused" && !signal?.aborted;
+    const text = `${timer.name} failed on its timer, and is tried again in ${count(timer.hours, "hour")}: ${JSON.stringify(toLine(output, 200))}`;
+    await watch(waking, `timer:${timer.name}`, isFaulty && text);
+  }
 }
 
 /** Gives the steps that it took, of which the timer's own is the last. */
