@@ -45,7 +45,10 @@ export function doubleFees(fees: Fees, limits: FeeLimits): Fees {
   };
 }
 
-/** A little over the most that each has used on the local chain. */
+/**
+ * A little over the most that each has used on the local chain. A trade or a redemption has more to
+ * spare, since it searches for a point on a curve, which takes longer in some markets.
+ */
 const MEASURED_GAS: Partial<Record<TransactionStep["type"], bigint>> = {
   send: 35_000n,
   wrap: 46_000n,
@@ -54,10 +57,10 @@ const MEASURED_GAS: Partial<Record<TransactionStep["type"], bigint>> = {
   unsave: 150_000n,
   approve: 47_000n,
   approveShares: 47_000n,
-  buy: 250_000n,
-  sell: 200_000n,
+  buy: 300_000n,
+  sell: 250_000n,
   resolve: 120_000n,
-  redeem: 140_000n,
+  redeem: 190_000n,
 };
 
 /** What a step is taken to use where nothing is mined: on paper, in a backtest, and to size a stake. */
