@@ -25,7 +25,7 @@ export const OTHER_LIMITS = {
   MAX_MARKET_XDAI: ["0.7"],
   MAX_DAILY_XDAI: ["2"],
   MAX_EXPOSURE: ["0.15", "0.5"],
-  MAX_DRAWDOWN: ["0.1", "0.2", "0.3"],
+  MAX_DRAWDOWN: ["0.03", "0.06", "0.2"],
 };
 
 /** How many blocks old a stale head may be. */
