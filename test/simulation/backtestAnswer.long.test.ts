@@ -169,3 +169,8 @@ test("the answer doubts a forecaster that is never wrong", async () => {
   });
   expect(answer).toMatch(/^Yes, if first to trade and cheat has not seen the answers: /);
 });
+
+test("the chosen delay is compared once", async () => {
+  const { otherwise } = await backtest(generate(), {}, "--delay", "15s");
+  expect(otherwise.filter(({ delay, rivals }) => delay === 15 && !rivals)).toHaveLength(1);
+});

@@ -122,10 +122,10 @@ export async function backtestSource(
   };
 }
 
-/** Each delay with these rivals, and then each share of rivals at this delay. */
+/** Each other delay with these rivals, and then each share of rivals at this delay. */
 function vary({ delay, rivals }: Conditions, delays: readonly number[]): Conditions[] {
   return [
-    ...delays.map((other) => ({ delay: other, rivals })),
+    ...delays.filter((other) => other !== delay).map((other) => ({ delay: other, rivals })),
     ...RIVALS.map((other) => ({ delay, rivals: other || undefined })),
   ];
 }
