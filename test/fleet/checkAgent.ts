@@ -35,8 +35,9 @@ export async function checkAgent(
   );
   const ledger =
     await read<Record<"xdai" | "wxdai" | "sdai" | "gas" | "account" | "hash", string>>("ledger");
-  // No store is rolled back here, nobody sends gifts, and nothing is withdrawn.
-  const calm = { forgotten: new Set<Hash>(), gifts: [], withdrawalNonce: Infinity };
+  // No store is rolled back here, nobody sends gifts or steals, and nothing is withdrawn.
+  const none = new Set<Hash>();
+  const calm = { forgotten: none, thefts: none, gifts: [], withdrawalNonce: Infinity };
   const journalled = new Set(journal.map(({ hash }) => hash));
   const { payments, violations } = checkPayments(history.mined, { ...calm, markets, spends });
   const problems = [

@@ -186,7 +186,8 @@ function leastAsked(): Member[] {
 function order({ spends }: Member, dice: Dice): string {
   const amount = (0.02 + ++orders * 0.00005).toFixed(5);
   const to = dice.chance(0.6) ? dice.pick(open).address : FRIEND;
-  spends.push({ to, amount: parseEther(amount) });
+  const terms = { limits: LIMITS, ban: undefined, epoch: 0 };
+  spends.push({ to, amount: parseEther(amount), terms });
   return `${to === FRIEND ? "SendXDAI" : dice.pick(["BuyYes", "BuyNo"])}(${to}, ${amount})`;
 }
 
