@@ -1,4 +1,5 @@
 import type { Address, Hash } from "viem";
+import { onMarket } from "../store/onMarket.js";
 import type { Tables } from "../store/schema.js";
 import { type Store, selectRows } from "../store/store.js";
 import { ONE } from "../utils/amounts.js";
@@ -17,9 +18,7 @@ export type FollowedMarket = Pick<PastRow, "market" | "stage" | "path" | "settle
   Record<"readTo" | "createdAt" | "closesAt" | "yesIndex", number>;
 
 function selectPast(store: Store) {
-  return selectRows(store, "pastMarkets").innerJoin("markets", (join) =>
-    join.onRef("markets.agent", "=", "pastMarkets.agent").onRef("address", "=", "market"),
-  );
+  return selectRows(store, "pastMarkets").innerJoin("markets", onMarket("pastMarkets"));
 }
 
 /**

@@ -7,7 +7,7 @@ import { type JoinBuilder, sql } from "kysely";
  * db.selectFrom("positions").innerJoin("markets", onMarket("positions"))
  */
 export function onMarket(
-  table: "forecasts" | "ledger" | "positions" | "transactions",
+  table: "forecasts" | "ledger" | "pastMarkets" | "positions" | "transactions",
 ): <tables, from extends keyof tables>(
   join: JoinBuilder<tables, from>,
 ) => JoinBuilder<tables, from> {
